@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(steinlab VERSION 0.1.0 LANGUAGES CXX)
+
+option(STEINLAB_TESTS "Build the tests, which need Catch2" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_compile_options(-Wall -Wextra)
+
+include(cmake/Dependencies.cmake)
+include(cmake/SteinlabPlugin.cmake)
+
+add_subdirectory(framework)
+add_subdirectory(plugins)
+
+# The program and its plugins, without the tests.
+get_directory_property(built_in DIRECTORY plugins BUILDSYSTEM_TARGETS)
+add_custom_target(product)
+add_dependencies(product steinlab ${built_in})
+
+if(STEINLAB_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,25 @@
+find_package(Threads REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
+find_package(Eigen3 CONFIG REQUIRED) # without a version, as asking for 3.4 refuses Eigen 5
+find_package(fmt CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
+find_package(ZLIB REQUIRED)
+
+# Makes the target found::NAME for a library that has no CMake package.
+function(steinlab_find name)
+  cmake_parse_arguments(arg "" "HEADER;LIBRARY" "" ${ARGN})
+  find_path(${name}_INCLUDE_DIR ${arg_HEADER} REQUIRED)
+  add_library(found::${name} INTERFACE IMPORTED)
+  target_include_directories(found::${name} INTERFACE ${${name}_INCLUDE_DIR})
+  if(arg_LIBRARY)
+    find_library(${name}_LIBRARY ${arg_LIBRARY} REQUIRED)
+    target_link_libraries(found::${name} INTERFACE ${${name}_LIBRARY})
+  endif()
+endfunction()
+
+steinlab_find(csv HEADER csv.h LIBRARY csv)
+steinlab_find(nettle HEADER nettle/sha2.h LIBRARY nettle)
+steinlab_find(random123 HEADER Random123/philox.h)

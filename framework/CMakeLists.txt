@@ -1,0 +1,28 @@
+# The SDK: its headers, and the core library behind them.
+add_library(steinlab_core SHARED
+  core/batches.cpp core/errors.cpp core/files.cpp core/likelihood.cpp core/network.cpp
+  core/optimizer.cpp core/pair_median.cpp core/pair_tiles.cpp core/parallel.cpp core/plugin.cpp core/predictions.cpp
+  core/product.cpp core/quantile.cpp core/radial.cpp core/random.cpp core/sampler.cpp core/schedule.cpp
+  core/selection.cpp core/simd.cpp core/state.cpp core/table.cpp core/table_dialect.cpp core/target.cpp)
+add_library(steinlab::sdk ALIAS steinlab_core)
+target_compile_features(steinlab_core PUBLIC cxx_std_20)
+target_include_directories(steinlab_core PUBLIC include PRIVATE .)
+# These let loops vectorise without giving up NaN and infinity, as -ffast-math would.
+target_compile_options(steinlab_core PUBLIC -fopenmp-simd -fno-math-errno -fno-trapping-math -ffp-contract=fast)
+# Eigen's memory must be freed with the alignment that it was allocated with, whatever each library's -march.
+target_compile_definitions(steinlab_core PUBLIC EIGEN_MAX_ALIGN_BYTES=64)
+target_link_libraries(steinlab_core PRIVATE
+  Boost::headers fmt::fmt found::csv found::random123 hwy::hwy hwy::hwy_contrib ICU::uc Threads::Threads ZLIB::ZLIB)
+
+add_library(steinlab_host STATIC
+  host/assembly.cpp host/assessment.cpp host/experiment.cpp host/gradient_check.cpp host/recipe.cpp host/registry.cpp
+  host/run.cpp host/schema.cpp host/scores.cpp host/setting.cpp host/verdict.cpp
+  output/run_folder.cpp output/summary.cpp output/tables.cpp output/terminal.cpp)
+target_include_directories(steinlab_host PUBLIC .)
+target_compile_definitions(steinlab_host PUBLIC STEINLAB_VERSION="${PROJECT_VERSION}" PRIVATE BOOST_DLL_USE_STD_FS)
+target_link_libraries(steinlab_host
+  PUBLIC steinlab::sdk fmt::fmt
+  PRIVATE Boost::headers found::nettle nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
+
+add_executable(steinlab cli/catalogue.cpp cli/check.cpp cli/main.cpp cli/run.cpp)
+target_link_libraries(steinlab PRIVATE steinlab_host Boost::program_options)

@@ -1,0 +1,73 @@
+// `list` and `describe`.
+#include "commands.hpp"
+
+#include "host/recipe.hpp"
+#include "host/schema.hpp"
+
+#include <fmt/core.h>
+
+namespace steinlab {
+namespace {
+
+void require_kind(const std::string& kind) {
+    if (std::ranges::count(Registry::kinds(), kind) == 0) {
+        throw InputError(fmt::format(R"("{}" is not a kind of plugin.{})", kind, suggest(kind, Registry::kinds())));
+    }
+}
+
+std::optional<Setting> default_of(const Option& option) {
+    if (option.is_required) return std::nullopt;
+    const auto* const* slot = std::get_if<SlotBase*>(&option.member);
+    if (slot != nullptr && !(*slot)->fallback.empty()) return parse_value((*slot)->fallback, {});
+    return current_value(option);
+}
+
+/// Where a recipe usually holds a plugin of this kind.
+std::string section_for(const std::string& kind) {
+    if (kind == "layer") return "[[model.layers]]";
+    const bool is_part = kind == "kernel" || kind == "schedule" || kind == "optimizer";
+    return fmt::format("[{}{}]", is_part ? "sampler." : "", kind);
+}
+
+}  // namespace
+
+ExitStatus list_command(const Arguments& arguments, const Registry& registry) {
+    ExitStatus status = finished;
+    for (const std::string& kind : arguments.operands.empty() ? Registry::kinds() : arguments.operands) {
+        require_kind(kind);
+        for (const std::string& name : registry.names(kind)) {
+            try {
+                fmt::print("{:<28} {}\n", fmt::format("{}/{}", kind, name), registry.load(kind, name).summary);
+            } catch (const InputError& error) {
+                fmt::print(stderr, "{}\n", error.what());
+                status = bad_input;
+            }
+        }
+    }
+    return status;
+}
+
+ExitStatus describe_command(const Arguments& arguments, const Registry& registry) {
+    const std::string& both = arguments.operands[0];
+    const std::size_t slash = both.find('/');
+    if (slash == std::string::npos)
+        throw InputError("Name a plugin as KIND/NAME, such as kernel/rbf. See steinlab list.");
+    const std::string kind = both.substr(0, slash);
+    const std::string name = both.substr(slash + 1);
+    require_kind(kind);
+    const auto plugin = registry.create(kind, name);
+
+    fmt::print("{}: {}\n\n", both, registry.load(kind, name).summary);
+    std::string snippet = fmt::format("{}\ntype = \"{}\"\n", section_for(kind), name);
+    for (const Option& option : options_of(*plugin)) {
+        const auto value = default_of(option);
+        const std::string status = option.is_required ? "required" : value ? "default " + to_toml(*value) : "optional";
+        fmt::print("  {}: {}; {}\n      {}.\n", option.name, expectation(option), status, option.help);
+        snippet += value ? fmt::format("{} = {}\n", option.name, to_toml(*value))
+                         : fmt::format("# {} = ({})\n", option.name, status);
+    }
+    fmt::print("\n{}", snippet);
+    return finished;
+}
+
+}  // namespace steinlab

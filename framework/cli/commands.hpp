@@ -1,0 +1,26 @@
+#pragma once
+
+#include "host/registry.hpp"
+#include "host/setting.hpp"
+
+namespace steinlab {
+
+enum ExitStatus { finished = 0, failed = 1, bad_input = 2 };
+
+struct Arguments {
+    /// What follows the command's name.
+    std::vector<std::string> operands;
+    std::string out;
+    std::vector<std::string> overrides;
+    bool quiet = false;
+
+    /// The recipe that the first operand names, with the overrides applied.
+    Setting recipe() const;
+};
+
+ExitStatus run_command(const Arguments& arguments, const Registry& registry);
+ExitStatus check_command(const Arguments& arguments, const Registry& registry);
+ExitStatus list_command(const Arguments& arguments, const Registry& registry);
+ExitStatus describe_command(const Arguments& arguments, const Registry& registry);
+
+}  // namespace steinlab

@@ -1,0 +1,125 @@
+#include "pair_median.hpp"
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+namespace steinlab {
+namespace {
+
+constexpr Bracket everything{0, std::numeric_limits<double>::infinity()};
+
+/// Numbers that are not negative have the order of their bits.
+std::uint64_t key(double value) {
+    return std::bit_cast<std::uint64_t>(value);
+}
+
+constexpr std::size_t bins = 256;
+using Histogram = std::array<Index, bins>;
+
+/// Counts the distances whose keys lie in [low, high], 2^shift keys to a bin, and those below.
+Index count_bins(PairTiles& pairs, std::uint64_t low, std::uint64_t high, int shift, Histogram& histogram) {
+    std::atomic<Index> below = 0;
+    histogram.fill(0);
+    pairs.for_each([&](const Tile& tile, View<const double> squared) {
+        thread_local Matrix<double> kept;
+        kept.resize(1, squared.size());
+        const Bracket bracket{std::bit_cast<double>(low), std::bit_cast<double>(high)};
+        const Sifted sifted = sift(squared, tile.is_diagonal(), bracket, kept.data);
+        below += sifted.below;
+        Histogram local{};
+        for (Index i = 0; i < sifted.inside; ++i) ++local[(key(kept.data[i]) - low) >> shift];
+        for (std::size_t bin = 0; bin < bins; ++bin) {
+            if (local[bin] > 0) std::atomic_ref(histogram[bin]) += local[bin];
+        }
+    });
+    return below;
+}
+
+}  // namespace
+
+Sifted PairMedian::collect(PairTiles& pairs, Bracket bracket) {
+    struct alignas(64) {
+        std::atomic<Index> below = 0;
+        std::atomic<Index> inside = 0;
+    } total;
+    pairs.for_each([&](const Tile& tile, View<const double> squared) {
+        thread_local Matrix<double> kept;
+        kept.resize(1, squared.size());
+        const Sifted sifted = sift(squared, tile.is_diagonal(), bracket, kept.data);
+        total.below += sifted.below;
+        const Index place = total.inside.fetch_add(sifted.inside);
+        if (place + sifted.inside <= capacity_) std::copy_n(kept.data, sifted.inside, collected_.data + place);
+    });
+    return {total.below, total.inside};
+}
+
+bool PairMedian::holds(Sifted sifted, Index first, Index second) const {
+    return sifted.inside <= capacity_ && sifted.below <= first && second < sifted.below + sifted.inside;
+}
+
+Bracket PairMedian::pick(Sifted sifted, Bracket bracket, Index first, Index second) {
+    return select(collected_.flat().first(sifted.inside), bracket, first - sifted.below, second - sifted.below);
+}
+
+/// A bracket around `rank` that is one value, or holds few enough to collect: a radix search by histograms.
+Bracket PairMedian::narrow(PairTiles& pairs, Index rank) const {
+    std::uint64_t low = key(last_ > 0 ? last_ / 2 : everything.low);
+    std::uint64_t high = key(last_ > 0 ? last_ * 2 : everything.high);
+    for (Histogram histogram; low < high;) {
+        const int shift = static_cast<int>(std::bit_width((high - low) / bins));
+        Index before = count_bins(pairs, low, high, shift, histogram);
+        if (rank < before) {
+            high = low - 1;
+            low = key(everything.low);
+            continue;
+        }
+        std::size_t bin = 0;
+        while (bin < bins && before + histogram[bin] <= rank) before += histogram[bin++];
+        if (bin == bins) {
+            low = high + 1;
+            high = key(everything.high);
+            continue;
+        }
+        low += bin << shift;
+        high = std::min(high, low + (std::uint64_t{1} << shift) - 1);
+        if (histogram[bin] <= capacity_ / 4) break;
+    }
+    return {std::bit_cast<double>(low), std::bit_cast<double>(high)};
+}
+
+Bracket PairMedian::search(PairTiles& pairs, Index first, Index second) {
+    const Bracket bracket = narrow(pairs, first);
+    const Sifted sifted = collect(pairs, bracket);
+    if (second >= sifted.below + sifted.inside) {
+        return {search(pairs, first, first).low, search(pairs, second, second).low};
+    }
+    return bracket.low == bracket.high ? bracket : pick(sifted, bracket, first, second);
+}
+
+Bracket PairMedian::find(PairTiles& pairs, Index first, Index second) {
+    const Index total = pairs.count() * (pairs.count() - 1) / 2;
+    capacity_ = std::clamp<Index>(total / 4, std::min<Index>(total, 8192), Index{1} << 22);
+    collected_.resize(1, capacity_);
+
+    Bracket bracket{last_ * (1 - reach_), last_ * (1 + reach_)};
+    Sifted sifted = last_ > 0 ? collect(pairs, bracket) : Sifted();
+    const bool overflowed = sifted.inside > capacity_;
+    if (last_ > 0 && !overflowed && !holds(sifted, first, second)) {  // it has most likely moved just a little further
+        const double further = 1 + 6 * reach_;
+        bracket = first < sifted.below ? Bracket{bracket.low / further, last_} : Bracket{last_, bracket.high * further};
+        sifted = collect(pairs, bracket);
+    }
+    if (!holds(sifted, first, second) && total <= 1024) sifted = collect(pairs, bracket = everything);
+    const Bracket found =
+        holds(sifted, first, second) ? pick(sifted, bracket, first, second) : search(pairs, first, second);
+
+    // Wide enough for twice the latest change, and forgetting earlier ones slowly.
+    const double change = last_ > 0 ? std::abs(found.low / last_ - 1) : 0;
+    reach_ = std::clamp(std::max(2 * change, reach_ * (overflowed ? 0.25 : 0.95)), 1e-6, 0.5);
+    last_ = found.low;
+    return found;
+}
+
+}  // namespace steinlab

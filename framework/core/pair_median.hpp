@@ -1,0 +1,30 @@
+#pragma once
+
+#include "pair_tiles.hpp"
+#include "selection.hpp"
+
+namespace steinlab {
+
+/// Exact order statistics of the n(n − 1)/2 squared distances between distinct points, without sorting or storing
+/// them. It looks first in a narrow bracket around its last answer; that affects its speed only.
+class PairMedian {
+public:
+    /// The distances of rank `first` and `second` (from 0; equal or neighbours).
+    Bracket find(PairTiles& pairs, Index first, Index second);
+
+    Index count_zeros(PairTiles& pairs) { return collect(pairs, {0, 0}).inside; }
+
+private:
+    Sifted collect(PairTiles& pairs, Bracket bracket);
+    Bracket narrow(PairTiles& pairs, Index rank) const;
+    Bracket search(PairTiles& pairs, Index first, Index second);
+    bool holds(Sifted sifted, Index first, Index second) const;
+    Bracket pick(Sifted sifted, Bracket bracket, Index first, Index second);
+
+    Matrix<double> collected_;
+    Index capacity_ = 0;
+    double last_ = 0;
+    double reach_ = 0.02;  // half the bracket's width, relative to last_
+};
+
+}  // namespace steinlab

@@ -1,0 +1,118 @@
+#pragma once
+
+#include "spin.hpp"
+
+#include <steinlab/parallel.hpp>
+
+#include <atomic>
+
+namespace steinlab {
+
+/// A block of points [begin, end).
+struct Block {
+    Index index;
+    Index begin;
+    Index end;
+    /// How many earlier tiles of the same lane hold this block.
+    Index turn = 0;
+
+    Index size() const { return end - begin; }
+    template <class T>
+    View<T> of(const View<T>& matrix) const {
+        return matrix.slice(begin, end);
+    }
+};
+
+/// The pairs between two blocks. A tile on the diagonal holds each of its pairs twice.
+struct Tile {
+    Block rows;
+    Block columns;
+    /// The tiles are dealt into one or two lanes, each of which keeps its own sums. Two threads then never write to
+    /// the same memory, and any other number of them still add in the same order.
+    Index lane;
+    /// Of its distances among those that are kept.
+    Index offset;
+
+    bool is_diagonal() const { return rows.index == columns.index; }
+};
+
+/// The squared distances between n points, served in cache-sized tiles of one triangle.
+class PairTiles {
+public:
+    /// With `reused`, the distances are kept from the first visit to later ones, where that pays.
+    void load(View<const double> points, bool reused);
+
+    /// Distances come from ‖x‖² + ‖x′‖² − 2x·x′ where that is faster, which loses the digits of those that are tiny
+    /// beside the points' spread. If distances of size `scale` suffer, this switches to differences and says so.
+    bool sharpen(double scale);
+
+    /// The points less a central point.
+    View<const double> centred() const { return centred_; }
+    Index count() const { return centred_.rows; }
+    const std::vector<Tile>& tiles() const { return tiles_; }
+    Index lanes() const { return lanes_; }
+
+    /// Calls `visit(tile, squared)` for every tile, on all threads. `squared` has no gaps. Only the last visit
+    /// after a `load` may write to it.
+    template <class Visit>
+    void for_each(const Visit& visit) {
+        ++visits_;
+        const auto task = [&](Index t) {
+            const Tile& tile = tiles_[t];
+            if (tile.rows.size() == 0) return;
+            try {
+                visit(tile, distances(tile));
+            } catch (...) {
+                failed_ = true;
+                throw;
+            }
+        };
+        if (lanes_ > 1) parallel_for(std::ssize(tiles_), task);
+        for (Index t = 0; lanes_ == 1 && t < std::ssize(tiles_); ++t) task(t);
+        are_kept_ = keeps_;
+    }
+
+    /// Inside `for_each`: calls `add()` once the earlier tiles of its lane have done so for `block`. A visit does this
+    /// for all of its blocks or for none.
+    template <class Add>
+    void in_turn(const Tile& tile, const Block& block, const Add& add) {
+        std::atomic<Index>& turn = turns_[block.index * lanes_ + tile.lane].next;
+        const Index mine = (visits_ << 32) + block.turn;
+        spin_until([&] { return block.turn == 0 || turn.load(std::memory_order_acquire) == mine || failed_; });
+        if (failed_) return;
+        add();
+        turn.store(mine + 1, std::memory_order_release);
+    }
+
+private:
+    void lay_out(Index count, Index dimension);
+    void centre(View<const double> points);
+    View<double> distances(const Tile& tile);
+    void from_differences(const Tile& tile, View<double> squared) const;
+    void from_products(const Tile& tile, View<double> squared) const;
+    void use_differences();
+
+    Matrix<double> centred_;
+    Matrix<double> origin_;
+    Matrix<double> coordinates_;  // centred_, transposed
+    Buffer<double> norms_;
+    double largest_norm_ = 0;
+    bool by_differences_ = false;
+
+    struct alignas(64) Turn {
+        std::atomic<Index> next = 0;
+    };
+
+    /// The lanes' tiles in turn, with empty ones to fill up the shorter lane. Every block is in every lane.
+    std::vector<Tile> tiles_;
+    Index lanes_ = 1;
+    std::vector<Turn> turns_;
+    Index visits_ = 0;
+    std::atomic<bool> failed_ = false;
+    Index triangle_size_ = 0;
+    Matrix<double> kept_;
+    bool keeps_ = false;
+    bool are_kept_ = false;
+};
+
+}  // namespace steinlab

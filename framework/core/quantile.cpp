@@ -1,0 +1,21 @@
+#include "quantile.hpp"
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <cmath>
+
+namespace steinlab {
+
+void sort_numbers(std::span<double> values) {
+    thread_local const hwy::Sorter sorter;
+    if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return;
+    sorter(values.data(), values.size(), hwy::SortAscending());
+}
+
+double quantile_of_sorted(std::span<const double> values, double level) {
+    const double place = level * static_cast<double>(values.size() - 1);
+    const auto below = static_cast<std::size_t>(place);
+    return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)], place - std::floor(place));
+}
+
+}  // namespace steinlab

@@ -1,0 +1,21 @@
+#include <steinlab/errors.hpp>
+#include <steinlab/state.hpp>
+
+#include <fmt/core.h>
+
+namespace steinlab {
+
+void State::bytes(const std::string& name, std::span<std::byte> memory) {
+    const std::span letters(reinterpret_cast<char*>(memory.data()), memory.size());
+    if (!restoring_) {
+        fields_[name].assign(letters.begin(), letters.end());
+        return;
+    }
+    const auto saved = fields_.find(name);
+    if (saved == fields_.end() || saved->second.size() != memory.size()) {
+        throw InputError(fmt::format(R"(The saved state has no field "{}" of {} bytes.)", name, memory.size()));
+    }
+    std::ranges::copy(saved->second, letters.begin());
+}
+
+}  // namespace steinlab

@@ -1,0 +1,39 @@
+// From settings to configured plugins, and back.
+#pragma once
+
+#include "registry.hpp"
+#include "setting.hpp"
+
+#include <mutex>
+#include <set>
+
+namespace steinlab {
+
+/// Makes the plugins of one run, and must outlive them.
+class Assembly {
+public:
+    explicit Assembly(const Registry& registry) : registry_(registry) {}
+
+    /// `setting` is a plugin's name, or a table with its `type` and options. `key` is for messages.
+    std::shared_ptr<Plugin> make(const std::string& kind, const Setting& setting, const std::string& key);
+
+    /// Fills the options of something that is not loaded from a library, such as the recipe's top level.
+    void configure(Plugin& plugin, const Setting& table, const std::string& key, const std::string& kind = {},
+                   const std::string& type = {});
+
+    /// The files that went into what was made.
+    std::set<std::filesystem::path> libraries;
+    std::set<std::filesystem::path> inputs;
+
+private:
+    void fill(const Option& option, const Setting* given, const Setting& parent, const std::string& key);
+    void fill_slot(SlotBase& slot, const Setting* given, const Setting& parent, const std::string& key);
+
+    const Registry& registry_;
+    std::recursive_mutex mutex_;
+};
+
+/// The plugin's table with every default filled in.
+Setting resolved(Plugin& plugin);
+
+}  // namespace steinlab

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "assembly.hpp"
+
+#include <steinlab/model.hpp>
+#include <steinlab/sampler.hpp>
+
+namespace steinlab {
+
+/// A recipe, validated and assembled: its data are loaded and its sampler stands before the first step.
+/// Everything that is wrong with a recipe comes out of the constructor as an InputError.
+class Experiment final : public Plugin {
+public:
+    Experiment(const Setting& recipe, const Registry& registry);
+
+    void declare(Options& options) override;
+
+    const Target& target() const { return model_ ? *model_ : *target_; }
+    /// Null if the recipe has none.
+    const Data* data() const { return data_.get(); }
+    Sampler& sampler() const { return *sampler_; }
+    const Problem& problem() const { return problem_; }
+    const Assembly& assembly() const { return assembly_; }
+    Random random() const { return Random(seed); }
+
+    std::string title;
+    std::int64_t seed = 1;
+    double read_seconds = 0;
+
+private:
+    void check_structure() const;
+
+    Assembly assembly_;
+    Slot<Data> data_;
+    Slot<Target> target_;
+    Slot<Model> model_;
+    Slot<Init> init_;
+    Slot<Sampler> sampler_;
+    Problem problem_;
+};
+
+}  // namespace steinlab

@@ -1,0 +1,21 @@
+// Reading recipes and `--set`. This is the only part that sees toml++.
+#pragma once
+
+#include "setting.hpp"
+
+namespace steinlab {
+
+Setting read_recipe(const std::filesystem::path& path);
+
+Setting parse_recipe(std::string_view text, const Source& source);
+
+/// One TOML value. A bare word is a string.
+Setting parse_value(std::string_view text, const Source& source);
+
+/// Applies `KEY=VALUE`. The key is dotted, and `layers[2]` is the second item of a list.
+void override_setting(Setting& recipe, std::string_view assignment);
+
+/// `"imq"` as `{ type = "imq" }`; anything else as it is.
+Setting spelt_out(const Setting& setting);
+
+}  // namespace steinlab

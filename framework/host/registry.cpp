@@ -1,0 +1,132 @@
+#include "registry.hpp"
+
+#include <steinlab/parallel.hpp>
+
+#include <fmt/core.h>
+#include <link.h>
+#include <boost/dll/runtime_symbol_info.hpp>
+#include <boost/dll/shared_library.hpp>
+
+#include <cstring>
+#include <fstream>
+#include <mutex>
+#include <sstream>
+
+namespace steinlab {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The loader maps segments without looking at the file's length, and a short file then raises SIGBUS.
+const char* defect_of(const fs::path& path) {
+    std::ifstream file(path, std::ios::binary);
+    if (!file) return "cannot be read";
+    ElfW(Ehdr) header{};
+    file.read(reinterpret_cast<char*>(&header), sizeof header);
+    if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return "is not a shared library";
+    std::uintmax_t needed = header.e_shoff + std::uintmax_t{header.e_shnum} * header.e_shentsize;
+    file.seekg(static_cast<std::streamoff>(header.e_phoff));
+    for (int i = 0; i < header.e_phnum; ++i) {
+        ElfW(Phdr) segment{};
+        file.read(reinterpret_cast<char*>(&segment), sizeof segment);
+        needed = std::max<std::uintmax_t>(needed, segment.p_offset + segment.p_filesz);
+    }
+    return file && needed <= file_size(path) ? nullptr : "is cut short. Copy or build it again";
+}
+
+const steinlab_descriptor& open_library(const fs::path& path) {
+    const auto failure = [&](std::string_view why) { return InputError(fmt::format("{} {}.", path.string(), why)); };
+    if (const char* defect = defect_of(path)) throw failure(defect);
+    boost::dll::shared_library library;
+    try {
+        // Never unloaded, since objects and exceptions may outlive whoever asked for them.
+        library.load(path, boost::dll::load_mode::rtld_now | static_cast<boost::dll::load_mode::type>(RTLD_NODELETE));
+    } catch (const std::system_error& error) {
+        throw failure(fmt::format("cannot be loaded; rebuild it against this steinlab. {}", error.what()));
+    }
+    if (!library.has("steinlab_plugin")) throw failure("is not a steinlab plugin: it lacks STEINLAB_PLUGIN");
+    const auto& descriptor = library.get<const steinlab_descriptor>("steinlab_plugin");
+    if (descriptor.sdk_version != STEINLAB_SDK_VERSION || descriptor.size != sizeof descriptor) {
+        throw failure(fmt::format("was built for SDK version {}, and this steinlab has version {}. Rebuild it",
+                                  descriptor.sdk_version, STEINLAB_SDK_VERSION));
+    }
+    if (descriptor.library_abi != library_abi) {
+        throw failure("was built with another C++ standard library, or another mode of it. Rebuild it");
+    }
+    return descriptor;
+}
+
+}  // namespace
+
+const std::vector<std::string>& Registry::kinds() {
+    static const std::vector<std::string> all{"target", "model",    "data",      "init", "sampler",
+                                              "kernel", "schedule", "optimizer", "layer"};
+    return all;
+}
+
+Registry::Registry(const std::vector<fs::path>& folders) {
+    scan(boost::dll::symbol_location(thread_count).parent_path() / "steinlab");
+    const char* variable = std::getenv("STEINLAB_PLUGIN_PATH");
+    std::istringstream list(variable != nullptr ? variable : "");
+    for (std::string folder; std::getline(list, folder, ':');) {
+        if (fs::is_directory(folder)) scan(folder);
+    }
+    for (const fs::path& folder : folders) scan(folder);
+}
+
+void Registry::scan(const fs::path& folder) {
+    std::error_code error;
+    const fs::directory_iterator entries(folder, error);
+    if (error) throw InputError(fmt::format("The plugin folder {}: {}.", folder.string(), error.message()));
+    for (const fs::directory_entry& entry : entries) {
+        const std::string stem = entry.path().stem();
+        const std::size_t dash = stem.find('-');
+        if (entry.path().extension() != ".so" || dash == std::string::npos) continue;
+        const fs::path path = weakly_canonical(absolute(entry.path()));
+        const auto [known, is_new] = files_.try_emplace({stem.substr(0, dash), stem.substr(dash + 1)}, path);
+        const auto& [kind, name] = known->first;
+        if (known->second != path && std::ranges::count(kinds(), kind) > 0) {
+            throw InputError(fmt::format(R"(Two plugins are called {} "{}": {} and {}. Rename or remove one.)", kind,
+                                         name, known->second.string(), path.string()));
+        }
+    }
+}
+
+std::vector<std::string> Registry::names(const std::string& kind) const {
+    std::vector<std::string> found;
+    for (const auto& [key, path] : files_) {
+        if (key.first == kind) found.push_back(key.second);
+    }
+    return found;
+}
+
+bool Registry::has(const std::string& kind, const std::string& name) const {
+    return files_.contains({kind, name});
+}
+
+const fs::path& Registry::file(const std::string& kind, const std::string& name) const {
+    if (!has(kind, name)) {
+        throw InputError(fmt::format(R"(There is no {} "{}".{})", kind, name, suggest(name, names(kind))));
+    }
+    return files_.at({kind, name});
+}
+
+const steinlab_descriptor& Registry::load(const std::string& kind, const std::string& name) const {
+    static std::mutex mutex;
+    static std::map<fs::path, const steinlab_descriptor*> loaded;
+    const fs::path& path = file(kind, name);
+    const std::lock_guard lock(mutex);
+    const steinlab_descriptor*& descriptor = loaded[path];
+    if (descriptor == nullptr) descriptor = &open_library(path);
+    if (descriptor->kind != kind || descriptor->name != name) {
+        throw InputError(fmt::format(R"({0} holds the {1} "{2}", so it must be called {1}-{2}.so.)", path.string(),
+                                     descriptor->kind, descriptor->name));
+    }
+    return *descriptor;
+}
+
+std::shared_ptr<Plugin> Registry::create(const std::string& kind, const std::string& name) const {
+    return std::shared_ptr<Plugin>(static_cast<Plugin*>(load(kind, name).create()));
+}
+
+}  // namespace steinlab

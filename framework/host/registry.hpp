@@ -1,0 +1,34 @@
+#pragma once
+
+#include <steinlab/plugin.hpp>
+
+#include <map>
+
+namespace steinlab {
+
+/// The plugins on this machine. A library's file name, KIND-NAME.so, says what it holds, so only those that are
+/// asked for get loaded.
+class Registry {
+public:
+    /// Every kind of plugin.
+    static const std::vector<std::string>& kinds();
+
+    /// Looks beside the core library, in STEINLAB_PLUGIN_PATH and in `folders`.
+    explicit Registry(const std::vector<std::filesystem::path>& folders = {});
+
+    std::vector<std::string> names(const std::string& kind) const;
+    bool has(const std::string& kind, const std::string& name) const;
+    const std::filesystem::path& file(const std::string& kind, const std::string& name) const;
+
+    /// Loads the library for good. One that is damaged, stale or no plugin is an InputError.
+    const steinlab_descriptor& load(const std::string& kind, const std::string& name) const;
+    /// An instance with its default options.
+    std::shared_ptr<Plugin> create(const std::string& kind, const std::string& name) const;
+
+private:
+    void scan(const std::filesystem::path& folder);
+
+    std::map<std::pair<std::string, std::string>, std::filesystem::path> files_;
+};
+
+}  // namespace steinlab

@@ -1,0 +1,45 @@
+// What a run hands to whoever writes or shows it.
+#pragma once
+
+#include <steinlab/figures.hpp>
+#include <steinlab/predictions.hpp>
+
+namespace steinlab {
+
+struct ParameterSummary {
+    std::string name;
+    double mean, sd, q05, q50, q95;
+};
+
+struct Verdict {
+    bool converged = false;
+    /// Whole sentences.
+    std::vector<std::string> reasons;
+};
+
+struct TraceRow {
+    /// The number of steps taken.
+    Index step;
+    Figures figures;
+};
+
+struct Results {
+    /// Why the run stopped early, if it did. Then only the steps, the particles and the trace are filled in.
+    std::string failure;
+    Index steps = 0;
+    Index gradient_evaluations = 0;
+    double step_seconds = 0;
+    std::vector<TraceRow> trace;
+
+    /// On the parameters' own scale, followed by any derived values.
+    Matrix<double> particles;
+    std::vector<std::string> names;
+    std::vector<ParameterSummary> parameters;
+
+    Figures metrics;
+    Verdict verdict;
+    /// Of the test rows, if there are any.
+    std::optional<Predictions> predictions;
+};
+
+}  // namespace steinlab

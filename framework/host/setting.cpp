@@ -1,0 +1,89 @@
+#include "setting.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace steinlab {
+namespace {
+
+std::string quoted(std::string_view text) {
+    std::string result = "\"";
+    for (const char letter : text) {
+        if (letter == '"' || letter == '\\') {
+            result += {'\\', letter};
+        } else if (letter == '\t' || letter == '\n') {
+            result += letter == '\t' ? "\\t" : "\\n";
+        } else if (static_cast<unsigned char>(letter) < ' ' || letter == '\x7f') {
+            result += fmt::format("\\u{:04x}", static_cast<int>(letter));
+        } else {
+            result += letter;
+        }
+    }
+    return result + '"';
+}
+
+std::string joined(const Setting::List& items, std::string_view between) {
+    std::string text;
+    for (const Setting& item : items) text.append(text.empty() ? "" : between).append(to_toml(item));
+    return text;
+}
+
+std::string assignment(const Entry& entry) {
+    constexpr std::size_t longest_line = 100;
+    const std::string value = to_toml(entry.setting);
+    const auto* items = std::get_if<Setting::List>(&entry.setting.value);
+    if (items != nullptr && value.size() > longest_line && (value[1] == '[' || value[1] == '{')) {
+        return fmt::format("{} = [\n    {},\n]\n", entry.key, joined(*items, ",\n    "));
+    }
+    return fmt::format("{} = {}\n", entry.key, value);
+}
+
+}  // namespace
+
+std::string Setting::place() const {
+    return source->has_lines && line > 0 ? fmt::format("{}:{}", source->name, line) : source->name;
+}
+
+const Setting* Setting::find(std::string_view key) const {
+    const auto* table = std::get_if<Table>(&value);
+    if (table == nullptr) return nullptr;
+    const auto found = std::ranges::find(*table, key, &Entry::key);
+    return found == table->end() ? nullptr : &found->setting;
+}
+
+Setting& Setting::operator[](std::string_view key) {
+    auto& table = std::get<Table>(value);
+    const auto found = std::ranges::find(table, key, &Entry::key);
+    if (found != table.end()) return found->setting;
+    return table.emplace_back(Entry{std::string(key), {Table(), source, line}}).setting;
+}
+
+std::string to_toml(const Setting& setting) {
+    if (const auto* text = std::get_if<std::string>(&setting.value)) return quoted(std::string_view(*text));
+    if (const auto* flag = std::get_if<bool>(&setting.value)) return *flag ? "true" : "false";
+    if (const auto* whole = std::get_if<std::int64_t>(&setting.value)) return std::to_string(*whole);
+    if (const auto* number = std::get_if<double>(&setting.value)) return fmt::format("{}", *number);
+    if (const auto* items = std::get_if<Setting::List>(&setting.value))
+        return fmt::format("[{}]", joined(*items, ", "));
+    std::vector<std::string> parts;
+    for (const auto& [key, value] : std::get<Setting::Table>(setting.value))
+        parts.push_back(key + " = " + to_toml(value));
+    return fmt::format("{{ {} }}", fmt::join(parts, ", "));
+}
+
+std::string to_toml_document(const Setting& table) {
+    std::string values;
+    std::string sections;
+    for (const Entry& entry : std::get<Setting::Table>(table.value)) {
+        if (const auto* section = std::get_if<Setting::Table>(&entry.setting.value)) {
+            sections += fmt::format("\n[{}]\n", entry.key);
+            for (const Entry& inner : *section) sections += assignment(inner);
+        } else {
+            values += assignment(entry);
+        }
+    }
+    return values + sections;
+}
+
+}  // namespace steinlab

@@ -1,0 +1,98 @@
+#include "verdict.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+namespace steinlab {
+namespace {
+
+/// A mean and its standard error.
+struct Estimate {
+    double mean = 0;
+    double error = 0;
+
+    template <class Term>
+    Estimate(Index count, Term term) {
+        const auto n = static_cast<double>(count);
+        for (Index i = 0; i < count; ++i) mean += term(i) / n;
+        for (Index i = 0; i < count; ++i) error += std::pow(term(i) - mean, 2);
+        error = std::sqrt(error / (n - 1) / n);
+    }
+
+    double errors_from(double value) const { return mean == value ? 0 : std::abs(mean - value) / error; }
+};
+
+}  // namespace
+
+Verdict judge_particles(View<const double> particles, View<const double> scores, const Target& target) {
+    const Index n = particles.rows;
+    const Index d = particles.cols;
+    if (n < 10) return {false, {"Fewer than 10 particles are too few to stand for a distribution."}};
+    if (!all_finite(scores.flat())) return {false, {"The score is not finite at some of the final particles."}};
+
+    // Under p, s_k has mean 0, and b_k = −(x_k − mean x_k) s_k has mean 1.
+    Index worst = 0;
+    double most_errors = 0;
+    double least_spread = 1;
+    std::vector<double> spreads(n);
+    for (Index k = 0; k < d; ++k) {
+        const double centre = Estimate(n, [&](Index i) { return particles(i, k); }).mean;
+        const double correction = static_cast<double>(n) / static_cast<double>(n - 1);
+        const auto b = [&](Index i) { return (centre - particles(i, k)) * scores(i, k) * correction; };
+        const Estimate spread(n, b);
+        const double errors = std::max(Estimate(n, [&](Index i) { return scores(i, k); }).errors_from(0),
+                                       spread.mean > 1 ? spread.errors_from(1) : 0);
+        if (errors > most_errors) {
+            most_errors = errors;
+            worst = k;
+        }
+        least_spread = std::min(least_spread, spread.errors_from(1) > 7 ? 0 : spread.mean);
+        for (Index i = 0; i < n; ++i) spreads[i] += b(i) / static_cast<double>(d);
+    }
+
+    Verdict verdict;
+    if (most_errors > 7) {
+        const std::vector<std::string> names = target.names().parameters;
+        verdict.reasons.push_back(fmt::format(
+            "The particles have not settled: in {} they miss Stein's identities by {:.3g} standard errors. Take more "
+            "steps, or let the rate decay.",
+            std::ssize(names) == d ? names[worst] : fmt::format("coordinate {}", worst + 1), most_errors));
+    }
+    const Estimate spread(n, [&](Index i) { return spreads[i]; });
+    if (least_spread == 0 || (least_spread < 0.75 && spread.mean < 1 - 4 * spread.error)) {
+        verdict.reasons.emplace_back(
+            "The particles are closer together than the target allows, so their intervals are too narrow. Use more "
+            "particles, or a kernel that keeps the spread in many dimensions.");
+    }
+    verdict.converged = verdict.reasons.empty();
+    if (verdict.converged) {
+        verdict.reasons.emplace_back(
+            "The particles satisfy Stein's identities. That cannot reveal a mode that none of them has found.");
+    }
+    return verdict;
+}
+
+Verdict judge_predictions(const Predictions& predictions, const Data& data) {
+    const Index n = std::ssize(predictions.rows);
+    const auto response = [&](Index i) { return data.responses[predictions.rows[i]]; };
+    double explained = 0;  // the share of the squared error, or of the log loss, that the inputs remove
+    if (data.layout.classes.empty()) {
+        const double centre = Estimate(n, response).mean;
+        explained = 1 - Estimate(n, [&](Index i) { return std::pow(response(i) - predictions.mean[i], 2); }).mean /
+                            Estimate(n, [&](Index i) { return std::pow(response(i) - centre, 2); }).mean;
+    } else {
+        std::map<double, double> shares;
+        for (Index i = 0; i < n; ++i) shares[response(i)] += 1 / static_cast<double>(n);
+        explained = 1 - Estimate(n, [&](Index i) { return predictions.log_likelihood[i]; }).mean /
+                            Estimate(n, [&](Index i) { return std::log(shares[response(i)]); }).mean;
+    }
+    if (explained > 0.05) {
+        return {true,
+                {"A network's weights are not identified, so it is judged on its predictions alone: they make use of "
+                 "the inputs."}};
+    }
+    return {false, {"On the training rows, the predictions are hardly better than ignoring the inputs."}};
+}
+
+}  // namespace steinlab

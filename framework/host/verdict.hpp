@@ -1,0 +1,15 @@
+#pragma once
+
+#include "results.hpp"
+
+#include <steinlab/target.hpp>
+
+namespace steinlab {
+
+/// Tests deterministic particles against Stein's identities (docs/methods.md). `scores` are on all rows.
+Verdict judge_particles(View<const double> particles, View<const double> scores, const Target& target);
+
+/// Tests whether predictions of training rows beat those that ignore the inputs.
+Verdict judge_predictions(const Predictions& predictions, const Data& data);
+
+}  // namespace steinlab

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <steinlab/plugin.hpp>
+#include <steinlab/random.hpp>
+
+namespace steinlab {
+
+/// One input of a model, made from a table's column: (value − centre) / scale.
+struct Feature {
+    std::string column;
+    /// For a column of categories, the value is 1 where the cell holds this one, and 0 elsewhere.
+    std::optional<std::string> category;
+    double centre = 0;
+    double scale = 1;
+
+    std::string name() const { return category ? column + "=" + *category : column; }
+};
+
+/// How examples are presented to a model. Whatever is fitted was fitted on the training rows alone.
+struct Layout {
+    /// Of one example's inputs.
+    Shape shape;
+    /// Empty where the inputs have no names.
+    std::vector<Feature> features;
+    /// The response's name, and the scaling under which a model should see it if it is a number.
+    Feature response;
+    /// The names of the classes; empty if the response is a number.
+    std::vector<std::string> classes;
+};
+
+/// What a model asks of its data.
+struct Demand {
+    enum class Response { any, number, binary, classes };
+    Response response = Response::any;
+};
+
+/// A data set: examples, numbered from 0 in the order of their file, and split into training and test rows.
+/// After `load`, everything here may be called from several threads.
+class STEINLAB_API Data : public Plugin {
+public:
+    static constexpr const char* kind = "data";
+
+    /// Reads the files and fills the members below. `random` is for the split.
+    virtual void load(const Demand& demand, Random random) = 0;
+
+    /// Writes the scaled inputs of `rows`, an example to a row.
+    virtual void gather(std::span<const Index> rows, View<double> inputs) const = 0;
+    virtual void gather(std::span<const Index> rows, View<float> inputs) const = 0;
+
+    /// The responses of `rows` as a network sees them: scaled numbers, or the indices of classes.
+    void gather_responses(std::span<const Index> rows, std::vector<float>& scaled) const {
+        scaled.clear();
+        const Feature& unit = layout.response;
+        for (const Index row : rows) scaled.push_back(static_cast<float>((responses[row] - unit.centre) / unit.scale));
+    }
+
+    Layout layout;
+    std::vector<Index> training_rows;
+    std::vector<Index> test_rows;
+    /// By row: a number in its own units, or an index into `layout.classes`.
+    std::vector<double> responses;
+};
+
+}  // namespace steinlab

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <steinlab/figures.hpp>
+#include <steinlab/plugin.hpp>
+#include <steinlab/random.hpp>
+
+namespace steinlab {
+
+struct Interaction {
+    /// Both n × d, and finite.
+    View<const double> particles;
+    View<const double> scores;
+    /// The weights of the two forces.
+    double attraction = 1;
+    double repulsion = 1;
+    /// Whether the kernel fits itself (its bandwidth, say) to these particles first, or keeps its last fit.
+    bool adapt = true;
+};
+
+/// The kernel of SVGD, in full generality. For a function of distance derive from `Radial` (radial.hpp) instead.
+class STEINLAB_API Kernel : public Plugin {
+public:
+    static constexpr const char* kind = "kernel";
+
+    /// Called once, before `forces`.
+    virtual void prepare(Index /*particles*/, Index /*dimension*/, Random /*random*/) {}
+
+    /// Writes φ(x_i) = (1/n) Σ_j [ attraction · k(x_j, x_i) s_j + repulsion · ∇_{x_j} k(x_j, x_i) ] to row i of
+    /// `phi`. With `adapt`, the result must not depend on earlier calls. One thread calls it, and it may use
+    /// `parallel_for`.
+    virtual void forces(const Interaction& interaction, View<double> phi) = 0;
+
+    /// Adds what is worth tracing about the last fit.
+    virtual void trace(Figures& /*figures*/) const {}
+};
+
+}  // namespace steinlab

@@ -1,0 +1,72 @@
+// The log densities that models share, with their derivatives.
+#pragma once
+
+#include <steinlab/simd.hpp>
+
+#include <numbers>
+
+namespace steinlab {
+
+enum class Likelihood { gaussian, bernoulli, categorical };
+
+inline constexpr double log_two_pi = 1.8378770664093454836;
+
+template <class T>
+T sigmoid(T x) {
+    const T small = decay_exp(-std::abs(x));
+    return (x < 0 ? small : 1) / (1 + small);
+}
+
+/// log P(y) for y in {0, 1} when P(1) = sigmoid(margin). Its derivative by the margin is y − sigmoid(margin).
+template <class T>
+T bernoulli_logit(T y, T margin) {
+    return y * margin - (margin < 0 ? 0 : margin) - std::log1p(decay_exp(-std::abs(margin)));
+}
+
+/// Replaces logits by probabilities and returns the log of the normaliser.
+template <class T>
+T softmax(std::span<T> logits) {
+    const T top = *std::ranges::max_element(logits);
+    T sum = 0;
+    for (T& logit : logits) sum += logit = std::exp(logit - top);
+    for (T& logit : logits) logit /= sum;
+    return top + std::log(sum);
+}
+
+/// The log-likelihood of a network's `outputs` (a row for each of `responses`); for a gaussian one, −½ Σ error².
+/// `gradient` gets the derivative by the outputs, times `weight`.
+STEINLAB_API double fit(Likelihood likelihood, View<const float> outputs, std::span<const float> responses,
+                        float weight, View<float> gradient);
+
+struct LogDensity {
+    double value;
+    double slope;
+};
+
+/// `count` values from N(0, 1/precision) whose squares add up to `squares`. The slope is by the log precision.
+inline LogDensity centred_normals(double count, double squares, double log_precision) {
+    const double energy = std::exp(log_precision) * squares / 2;
+    return {count * (log_precision - log_two_pi) / 2 - energy, count / 2 - energy};
+}
+
+/// The same for the values themselves. Unless `score` is null, it gets the gradient by them.
+inline LogDensity centred_normals(std::span<const double> values, double log_precision, double* score) {
+    const double precision = std::exp(log_precision);
+    if (score != nullptr) vector_for(std::ssize(values), [=](Index k) { score[k] = -precision * values[k]; });
+    const double squares = vector_sum(std::ssize(values), [=](Index k) { return values[k] * values[k]; });
+    return centred_normals(static_cast<double>(values.size()), squares, log_precision);
+}
+
+/// A Gamma prior on a precision that is sampled on the log scale.
+struct GammaPrior {
+    double shape;
+    double rate;
+
+    /// Up to a constant, and with the Jacobian of the log.
+    LogDensity at(double log_value) const {
+        const double decay = rate * std::exp(log_value);
+        return {shape * log_value - decay, shape - decay};
+    }
+};
+
+}  // namespace steinlab

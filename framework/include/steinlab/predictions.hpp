@@ -1,0 +1,40 @@
+#pragma once
+
+#include <steinlab/data.hpp>
+#include <steinlab/likelihood.hpp>
+
+namespace steinlab {
+
+/// The posterior predictive distribution of some rows, in the response's own units.
+struct Predictions {
+    std::vector<Index> rows;
+    /// For a number: its mean and central 90% interval. For two classes: the probability of the second, and the
+    /// central 90% of the members' values for it. For more classes: the same for the likeliest class.
+    std::vector<double> mean, lower, upper;
+    /// The log of the members' mean density at the observed response.
+    std::vector<double> log_likelihood;
+    /// For a number: the predicted probability of a value below the observed one.
+    std::vector<double> rank;
+    /// For classes: rows × classes.
+    Matrix<double> probabilities;
+};
+
+/// Intervals and ranks cost more than the rest, and a trace does without them.
+enum class Detail { scores, intervals };
+
+/// Several fits of one model, such as SVGD's particles.
+struct Ensemble {
+    Likelihood likelihood;
+    Index members;
+    /// Of one member for one row: 1, or the number of classes if the likelihood is categorical.
+    Index outputs;
+    /// For a gaussian likelihood: each member's noise, on the scaled response.
+    std::vector<double> noise_sd;
+    /// Fills rows × (members · outputs) with scaled means or logits. Called from several threads.
+    std::function<void(std::span<const Index> rows, View<double> result)> evaluate;
+};
+
+STEINLAB_API Predictions predict(const Ensemble& ensemble, const Data& data, std::span<const Index> rows,
+                                 Detail detail);
+
+}  // namespace steinlab

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <steinlab/algorithm.hpp>
+#include <steinlab/init.hpp>
+
+namespace steinlab {
+
+/// What a sampler works on. The target and the init outlive it.
+struct STEINLAB_API Problem {
+    const Target* target = nullptr;
+    /// Null if the recipe leaves the start to the target.
+    const Init* init = nullptr;
+    Random random = Random();
+
+    /// `count` finite starting points.
+    Matrix<double> starting_points(Index count) const;
+};
+
+class STEINLAB_API Sampler : public Algorithm {
+public:
+    static constexpr const char* kind = "sampler";
+
+    /// Checks the options against the problem and sets up the state before step 0.
+    virtual void start(const Problem& problem) = 0;
+
+    /// The present particles, on the unconstrained scale; valid until the next step.
+    virtual View<const double> particles() const = 0;
+
+    /// The rows of data that a step looks at; 0 for all.
+    virtual Index batch_size() const { return 0; }
+};
+
+/// Throws an error that names the step, particle and coordinate of the first value that is not finite, if any.
+STEINLAB_API void require_finite(View<const double> values, std::string_view what, Index step, const Target& target);
+
+}  // namespace steinlab

@@ -1,0 +1,107 @@
+// Plain loops at vector speed. A plugin is built for the baseline CPU; the body handed to `vector_for` is also
+// compiled for AVX2 and AVX-512, and the best version runs. Inside it std::exp, log, log1p, pow, sin, cos, tanh,
+// erfc and sqrt work on whole vectors. Capture by value, and keep the body free of other calls that cannot inline.
+#pragma once
+
+#include <steinlab/view.hpp>
+
+#include <cmath>
+
+// glibc declares its vector functions (libmvec) only under -ffast-math, which would also hide NaN.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__FAST_MATH__)
+#define STEINLAB_VECTOR_FUNCTION(name)                                            \
+    extern "C" __attribute__((simd("notinbranch"))) double name(double) noexcept; \
+    extern "C" __attribute__((simd("notinbranch"))) float name##f(float) noexcept;
+STEINLAB_VECTOR_FUNCTION(exp)
+STEINLAB_VECTOR_FUNCTION(log)
+STEINLAB_VECTOR_FUNCTION(sin)
+STEINLAB_VECTOR_FUNCTION(cos)
+extern "C" __attribute__((simd("notinbranch"))) double pow(double, double) noexcept;
+extern "C" __attribute__((simd("notinbranch"))) float powf(float, float) noexcept;
+#if __GLIBC_PREREQ(2, 35)
+STEINLAB_VECTOR_FUNCTION(log1p)
+STEINLAB_VECTOR_FUNCTION(tanh)
+STEINLAB_VECTOR_FUNCTION(erfc)
+#endif
+#undef STEINLAB_VECTOR_FUNCTION
+#endif
+
+namespace steinlab {
+
+enum class InstructionSet { baseline, avx2, avx512 };
+
+/// The widest set that this CPU has.
+STEINLAB_API InstructionSet instruction_set();
+
+/// Keeps all vector code at or below `limit`, to test the paths of other CPUs. Not while a run is under way.
+STEINLAB_API void limit_instruction_set(InstructionSet limit);
+
+namespace detail {
+#if defined(__x86_64__)
+template <class Body>
+[[gnu::target("avx512f,avx512dq,avx512bw,avx512vl,avx2,fma"), gnu::flatten]] auto with_avx512(Body body) {
+    return body();
+}
+template <class Body>
+[[gnu::target("avx2,fma"), gnu::flatten]] auto with_avx2(Body body) {
+    return body();
+}
+#endif
+}  // namespace detail
+
+/// Calls `body()` compiled for this CPU. For nested loops; mark the innermost `#pragma omp simd`.
+template <class Body>
+auto vectorized(Body body) {
+#if defined(__x86_64__)
+    const InstructionSet set = instruction_set();
+    if (set == InstructionSet::avx512) return detail::with_avx512(body);
+    if (set == InstructionSet::avx2) return detail::with_avx2(body);
+#endif
+    return body();
+}
+
+/// Calls `body(i)` for each i below `count`. The calls must not depend on each other.
+template <class Body>
+void vector_for(Index count, Body body) {
+    vectorized([=] {
+#pragma omp simd
+        for (Index i = 0; i < count; ++i) body(i);
+    });
+}
+
+/// Calls `body(i, j)` for each element of a matrix, with vectors along its rows.
+template <class Body>
+void vector_for(Index rows, Index cols, Body body) {
+    vectorized([=] {
+        for (Index i = 0; i < rows; ++i) {
+#pragma omp simd
+            for (Index j = 0; j < cols; ++j) body(i, j);
+        }
+    });
+}
+
+/// The sum of `term(i)` for each i below `count`, in an order that is fixed for one build and CPU type.
+template <class Term>
+auto vector_sum(Index count, Term term) {
+    return vectorized([=] {
+        decltype(term(0)) sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (Index i = 0; i < count; ++i) sum += term(i);
+        return sum;
+    });
+}
+
+/// exp(x) for x ≤ 0, held at a negligible floor: results near underflow are tens of times slower. NaN stays NaN.
+template <class T>
+T decay_exp(T x) {
+    constexpr T floor = sizeof(T) == sizeof(double) ? -600 : -60;
+    return std::exp(x < floor ? floor : x);
+}
+
+template <class T>
+bool all_finite(std::span<T> values) {
+    const T* first = values.data();
+    return vector_sum(std::ssize(values), [=](Index i) { return first[i] * 0; }) == 0;
+}
+
+}  // namespace steinlab

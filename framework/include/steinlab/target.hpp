@@ -1,0 +1,93 @@
+#pragma once
+
+#include <steinlab/plugin.hpp>
+#include <steinlab/predictions.hpp>
+#include <steinlab/random.hpp>
+
+namespace steinlab {
+
+/// A block of points to evaluate, on the unconstrained scale. No view here has a gap between its rows.
+struct Query {
+    /// count × dimension.
+    View<const double> points;
+    /// Gets log p, up to a constant and with any Jacobian. Empty if not wanted.
+    std::span<double> log_density{};
+    /// Gets ∇ log p. Empty if not wanted.
+    View<double> score{};
+    /// A minibatch of `Target::rows()`, whose likelihood is to be scaled up to all rows. Empty means all rows.
+    std::span<const Index> batch{};
+    /// For a target that can only estimate: point i draws from `random.stream(first + i)`.
+    Random random = Random();
+    Index first = 0;
+
+    /// For a target that works out the score in any case: `score` if it is wanted, or else room in `scratch`.
+    View<double> score_or(Matrix<double>& scratch) const {
+        return score.empty() ? scratch.resize(points.rows, points.cols) : score;
+    }
+};
+
+/// A distribution to be sampled. After `prepare`, every const function may be called from several threads;
+/// keep scratch space in `thread_local` matrices.
+class STEINLAB_API Target : public Plugin {
+public:
+    static constexpr const char* kind = "target";
+
+    /// What it asks of `[data]`; nothing if it takes none.
+    virtual std::optional<Demand> demand() const { return std::nullopt; }
+    /// Checks the options against each other and sets up. `data` is loaded, outlives the target, and is null
+    /// if the recipe has none.
+    virtual void prepare(const Data* /*data*/) {}
+
+    virtual Index dimension() const = 0;
+    /// Where it fails for a point, it writes NaN for that point and does not throw.
+    virtual void evaluate(const Query& query) const = 0;
+    virtual bool has_log_density() const { return true; }
+    virtual bool has_score() const { return true; }
+    /// False where many distant points are equivalent, as in a network. It is then judged on its predictions.
+    virtual bool is_identified() const { return true; }
+    /// The rows of data that minibatches are drawn from; none if the density is not a sum over rows.
+    virtual std::span<const Index> rows() const { return {}; }
+
+    struct Cost {
+        /// For one point, roughly.
+        double nanoseconds = 1000;
+        /// The fewest points that make an efficient block.
+        Index grain = 1;
+    };
+    /// Decides how points are shared among threads. `batch` is the number of rows in the query.
+    virtual Cost cost(Index /*batch*/) const { return {}; }
+
+    /// What is reported: the parameters on their own scale, then any values derived from them.
+    struct Names {
+        std::vector<std::string> parameters;
+        std::vector<std::string> derived{};
+    };
+    /// By default x[1], x[2], ...
+    virtual Names names() const;
+    /// Writes the values that `names` lists.
+    virtual void constrain(std::span<const double> point, std::span<double> values) const;
+    /// The inverse, from the parameters alone.
+    virtual void unconstrain(std::span<const double> parameters, std::span<double> point) const;
+
+    /// A starting point, for a recipe without `[init]`. By default standard normal.
+    virtual void start(Random& random, std::span<double> point) const;
+    /// Draws from the prior, or returns false if there is none.
+    virtual bool draw_prior(Random& /*random*/, std::span<double> /*point*/) const { return false; }
+
+    /// The predictions of `particles` for `rows` of `data`; nothing if the target has no response.
+    virtual std::optional<Predictions> predict(View<const double> /*particles*/, const Data& /*data*/,
+                                               std::span<const Index> /*rows*/, Detail /*detail*/) const {
+        return std::nullopt;
+    }
+};
+
+/// Evaluates any number of points, in blocks on all threads.
+STEINLAB_API void evaluate(const Target& target, const Query& query);
+
+/// The reported values of `points`, a row for each.
+STEINLAB_API Matrix<double> constrain(const Target& target, View<const double> points);
+
+/// `name[1]`, `name[2]`, ...; for a matrix `name[1,1]`, `name[1,2]`, ...; for a scalar `name`.
+STEINLAB_API std::vector<std::string> element_names(const std::string& name, const Shape& shape);
+
+}  // namespace steinlab

@@ -1,0 +1,73 @@
+#include "run_folder.hpp"
+
+#include <steinlab/errors.hpp>
+
+#include <fcntl.h>
+#include <fmt/chrono.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cstring>
+
+namespace steinlab {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+bool make_folder(const fs::path& path) {
+    std::error_code error;
+    const bool is_new = create_directories(path, error);
+    if (error) throw InputError(fmt::format("Cannot create the folder {}: {}.", path.string(), error.message()));
+    return is_new;
+}
+
+}  // namespace
+
+void RunFolder::require_unused(const fs::path& path) {
+    std::error_code error;
+    if (exists(path, error) && !(is_directory(path) && fs::is_empty(path, error))) {
+        throw InputError(fmt::format(
+            "{} already holds something, and results are never overwritten. Choose another --out.", path.string()));
+    }
+}
+
+fs::path RunFolder::fresh_path(const std::string& name) {
+    const std::string stem = fmt::format("runs/{}-{:%Y%m%d-%H%M%S}", name, fmt::localtime(std::time(nullptr)));
+    fs::path path = stem;
+    for (int number = 2; !make_folder(path); ++number) path = fmt::format("{}-{}", stem, number);
+    return path;
+}
+
+RunFolder::RunFolder(fs::path path) : path_(std::move(path)) {
+    require_unused(path_);
+    make_folder(path_);
+    if (access(path_.c_str(), W_OK) != 0) {
+        throw InputError(fmt::format("Cannot write to {}: {}.", path_.string(), std::strerror(errno)));
+    }
+    lock_ = open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const bool is_taken = flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (is_taken || !fs::is_empty(path_)) {
+        close(lock_);
+        throw InputError(fmt::format("Another run is writing to {}.", path_.string()));
+    }
+}
+
+RunFolder::~RunFolder() {
+    close(lock_);
+}
+
+void RunFolder::write(const std::string& name, std::string_view contents) const {
+    const fs::path target = path_ / name;
+    const fs::path draft = path_ / ("." + name + ".part");
+    std::FILE* file = std::fopen(draft.c_str(), "wbe");
+    bool done = file != nullptr && std::fwrite(contents.data(), 1, contents.size(), file) == contents.size() &&
+                std::fflush(file) == 0 && fdatasync(fileno(file)) == 0;
+    if (file != nullptr) done = std::fclose(file) == 0 && done;
+    if (done && std::rename(draft.c_str(), target.c_str()) == 0) return;
+    const std::string cause = std::strerror(errno);
+    std::remove(draft.c_str());
+    throw std::runtime_error(fmt::format("Cannot write {}: {}.", target.string(), cause));
+}
+
+}  // namespace steinlab
