@@ -1,0 +1,22 @@
+#pragma once
+
+#include <steinlab/data.hpp>
+
+namespace steinlab {
+
+/// The options that part a data set into training and test rows.
+struct Split {
+    std::optional<double> test_fraction;
+    std::filesystem::path test_rows;
+    int split = 1;
+
+    void declare(Options& options);
+
+    /// Sets the training and test rows of `data` from `usable`, the ascending rows in use out of `total`.
+    void apply(Data& data, std::vector<Index> usable, Index total, Random random);
+};
+
+/// A label as a table's cell would spell it.
+std::string label_text(const NumberOrText& label);
+
+}  // namespace steinlab

@@ -1,0 +1,245 @@
+#include "columns.hpp"
+#include "scaling.hpp"
+#include "split.hpp"
+
+#include <steinlab/simd.hpp>
+
+#include <fmt/format.h>
+#include <boost/algorithm/string/predicate.hpp>
+
+#include <numeric>
+
+namespace {
+
+using namespace steinlab;
+
+class TableData final : public Data {
+public:
+    void declare(Options& options) override {
+        options.add("path", path_, "A delimited text file, which may be gzipped").required();
+        options.add("response", response_, "The column to predict");
+        options.add("features", features_, "The columns to predict it from; by default every other one");
+        options.add("ignore", ignored_, "Columns left out of that default");
+        options.add("categorical", categorical_, "Columns to take as categories even though they hold numbers");
+        options.add("classes", classes_, "Keeps only the rows with these responses");
+        options.add("positive", positive_, "Makes the response binary: this value against all others");
+        options.add("missing", missing_, "What a missing value in a used column does: stop the run, or drop its row")
+            .one_of({"error", "drop"});
+        options.add("scale", scale_, "For features and a numeric response; fitted on the training rows")
+            .one_of({"standard", "minmax", "none"});
+        split_.declare(options);
+        format_.declare(options);
+    }
+
+    void load(const Demand& demand, Random random) override {
+        if (response_.empty()) refuse("response", "is missing: a model needs a column to predict.");
+        table_ = read_table(path_, format_);
+        const Index response = column("response", response_);
+        const std::vector<Index> inputs = input_columns(response);
+        std::vector<Index> rows(table_.cells.rows);
+        std::iota(rows.begin(), rows.end(), 0);
+
+        handle_missing(response, rows);
+        keep_classes(response, rows);
+        for (const Index input : inputs) handle_missing(input, rows);
+        split_.apply(*this, rows, table_.cells.rows, random);
+        encode_response(response, rows, demand.response);
+        encode_inputs(inputs, rows);
+
+        fit_scaling(scale_, values_, training_rows, layout.features);
+        for (const Feature& feature : layout.features) {
+            centres_.push_back(feature.centre);
+            factors_.push_back(1 / feature.scale);
+        }
+    }
+
+    void gather(std::span<const Index> rows, View<double> inputs) const override { gather_as(rows, inputs); }
+    void gather(std::span<const Index> rows, View<float> inputs) const override { gather_as(rows, inputs); }
+
+private:
+    template <class T>
+    void gather_as(std::span<const Index> rows, View<T> inputs) const {
+        const View<const double> values = values_;
+        const double* centres = centres_.data();
+        const double* factors = factors_.data();
+        // The rows of a minibatch lie anywhere in memory, so all are asked for before the first is waited for.
+        for (const Index row : rows) {
+            for (Index k = 0; k < std::min<Index>(values.cols + 7, 64); k += 8)
+                __builtin_prefetch(values.data + row * values.stride + k);
+        }
+        vector_for(inputs.rows, inputs.cols, [=](Index i, Index k) {
+            inputs(i, k) = static_cast<T>((values(rows[i], k) - centres[k]) * factors[k]);
+        });
+    }
+
+    Index column(std::string_view option, const std::string& name) const {
+        if (const auto found = table_.find(name)) return *found;
+        refuse(option, fmt::format(R"(names no column of {}: there is no "{}".{})", path_.filename().string(), name,
+                                   suggest(name, table_.names)));
+    }
+
+    std::vector<Index> columns(std::string_view option, const std::vector<std::string>& names) const {
+        std::vector<Index> found;
+        found.reserve(names.size());
+        for (const std::string& name : names) found.push_back(column(option, name));
+        return found;
+    }
+
+    std::vector<Index> input_columns(Index response) {
+        is_categorical_.resize(table_.cells.cols);
+        for (const Index k : columns("categorical", categorical_)) is_categorical_[k] = true;
+        std::vector<bool> taken(table_.cells.cols);
+        taken[response] = true;
+        std::vector<Index> inputs = columns("features", features_);
+        for (const Index k : inputs) {
+            if (taken[k])
+                refuse("features", fmt::format(R"(holds "{}" twice, or it is the response.)", table_.names[k]));
+            taken[k] = true;
+        }
+        for (const Index k : columns("ignore", ignored_)) taken[k] = true;
+        for (Index k = 0; features_.empty() && k < table_.cells.cols; ++k) {
+            if (!taken[k]) inputs.push_back(k);
+        }
+        if (inputs.empty()) refuse("path", "has no column besides the response to predict it from.");
+        return inputs;
+    }
+
+    void handle_missing(Index column, std::vector<Index>& rows) const {
+        if (table_.non_numbers[column] == 0) return;
+        std::erase_if(rows, [&](Index row) {
+            if (!table_.is_missing(row, column)) return false;
+            if (missing_ == "drop") return true;
+            throw InputError(fmt::format(
+                R"({} has a missing value. Fill it in, or set data.missing = "drop" to leave out such rows.)",
+                table_.locate(row, column)));
+        });
+    }
+
+    /// The place of `wanted` among the labels; letter case counts only if it must.
+    int label_code(std::string_view option, const NumberOrText& wanted, const std::vector<std::string>& labels) const {
+        const std::string text = label_text(wanted);
+        auto found = std::ranges::find(labels, text);
+        if (found == labels.end())
+            found = std::ranges::find_if(labels, [&](const std::string& label) { return boost::iequals(label, text); });
+        if (found == labels.end()) {
+            refuse(option,
+                   fmt::format(R"(does not fit the response: no row in use has "{}".{})", text, suggest(text, labels)));
+        }
+        return static_cast<int>(found - labels.begin());
+    }
+
+    void keep_classes(Index response, std::vector<Index>& rows) const {
+        if (classes_.empty()) return;
+        const Categories found = find_categories(table_, response, rows, is_categorical_[response]);
+        std::vector<bool> kept(found.labels.size());
+        for (const NumberOrText& label : classes_) kept[label_code("classes", label, found.labels)] = true;
+        std::erase_if(rows, [&](Index row) { return !kept[found.codes[row]]; });
+    }
+
+    void encode_response(Index column, std::span<const Index> rows, Demand::Response wanted) {
+        using enum Demand::Response;
+        layout.response.column = table_.names[column];
+        responses.resize(table_.cells.rows);
+        const bool has_positive = !label_text(positive_).empty();
+        const bool are_labels = is_categorical_[column] || holds_words(table_, column, rows) || has_positive;
+        if (wanted == number && are_labels) refuse("response", "is made of classes, and the model needs a number.");
+        if (wanted == number || (wanted == any && !are_labels && classes_.empty())) {
+            for (const Index row : rows) responses[row] = table_.cells(row, column);
+            fit_scaling(scale_, {responses.data(), std::ssize(responses), 1}, training_rows, {&layout.response, 1});
+            return;
+        }
+        const Categories found = find_categories(table_, column, rows, is_categorical_[column]);
+        if (found.labels.size() < 2) refuse("response", "has only one class in the rows in use.");
+        const int positive = has_positive ? label_code("positive", positive_, found.labels) : -1;
+        for (const Index row : rows)
+            responses[row] = has_positive ? (found.codes[row] == positive ? 1 : 0) : found.codes[row];
+        layout.classes = found.labels;
+        if (has_positive) {
+            const std::string& label = found.labels[positive];
+            layout.classes = {found.labels.size() == 2 ? found.labels[1 - positive] : "not " + label, label};
+        }
+        if (wanted == binary && layout.classes.size() != 2) {
+            refuse("response", fmt::format("has {} different values, and the model needs two. Set data.positive to one "
+                                           "of them, or data.classes to two.",
+                                           layout.classes.size()));
+        }
+    }
+
+    /// A column of categories becomes an indicator for each of its training rows' labels but the first.
+    std::vector<int> add_indicators(Index column, const Categories& found) {
+        constexpr std::size_t most = 10'000;
+        std::vector<bool> trained(found.labels.size());
+        for (const Index row : training_rows) trained[found.codes[row]] = true;
+        const std::size_t count = std::ranges::count(trained, true);
+        const bool are_identifiers = count > 20 && 2 * count > training_rows.size() && !is_categorical_[column];
+        if (count > most || are_identifiers) {
+            throw InputError(fmt::format(
+                R"({}: column "{}" has {} different texts, too many to learn from. List it in data.ignore.)",
+                path_.string(), table_.names[column], count));
+        }
+        std::vector<int> codes;
+        for (auto label = std::ranges::find(trained, true) + 1; label != trained.end(); ++label) {
+            if (*label) codes.push_back(static_cast<int>(label - trained.begin()));
+        }
+        for (const int code : codes) layout.features.push_back({table_.names[column], found.labels[code]});
+        return codes;
+    }
+
+    void encode_inputs(std::span<const Index> inputs, std::span<const Index> rows) {
+        struct Source {
+            Index column;
+            std::shared_ptr<const Categories> categories{};
+            int code = 0;
+        };
+        std::vector<Source> sources;
+        bool are_adjacent_numbers = true;
+        for (const Index column : inputs) {
+            if (is_categorical_[column] || holds_words(table_, column, rows)) {
+                const auto found =
+                    std::make_shared<Categories>(find_categories(table_, column, rows, is_categorical_[column]));
+                for (const int code : add_indicators(column, *found)) sources.push_back({column, found, code});
+                are_adjacent_numbers = false;
+            } else {
+                are_adjacent_numbers = are_adjacent_numbers && column == inputs[0] + std::ssize(sources);
+                layout.features.push_back({table_.names[column], std::nullopt});
+                sources.push_back({column});
+            }
+        }
+        const Index width = std::ssize(sources);
+        if (width == 0) refuse("path", "has no feature that varies in the training rows.");
+        layout.shape = {width};
+        if (are_adjacent_numbers) {
+            values_ = table_.cells.columns(inputs[0], inputs[0] + width);
+            return;
+        }
+        values_ = encoded_.resize(table_.cells.rows, width);
+        for (const Index row : rows) {
+            for (Index k = 0; k < width; ++k) {
+                const auto& [column, categories, code] = sources[k];
+                encoded_(row, k) = categories ? (categories->codes[row] == code ? 1 : 0) : table_.cells(row, column);
+            }
+        }
+        table_ = {};
+    }
+
+    std::filesystem::path path_;
+    std::string response_;
+    std::vector<std::string> features_, ignored_, categorical_;
+    std::vector<NumberOrText> classes_;
+    NumberOrText positive_;
+    std::string missing_ = "error";
+    std::string scale_ = "standard";
+    Split split_;
+    TableFormat format_;
+
+    Table table_;
+    std::vector<bool> is_categorical_;
+    /// The unscaled features by row: part of the table where that will do, or else `encoded_`.
+    View<const double> values_;
+    Matrix<double> encoded_;
+    std::vector<double> centres_, factors_;
+};
+
+}  // namespace
+
+STEINLAB_PLUGIN(TableData, "table", "Rows of a CSV or similar file");

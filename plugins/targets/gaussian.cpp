@@ -1,0 +1,17 @@
+#include "elliptical.hpp"
+
+namespace {
+
+using namespace steinlab;
+
+struct Gaussian final : Elliptical {
+    void evaluate(const Query& query) const override {
+        thread_local Matrix<double> scratch;
+        normal.evaluate(query.points, query.score_or(scratch), query.log_density);
+        for (double& value : query.log_density) value = normal.log_density(value);
+    }
+};
+
+}  // namespace
+
+STEINLAB_PLUGIN(Gaussian, "gaussian", "Multivariate normal");
