@@ -1,0 +1,22 @@
+find_package(Catch2 CONFIG REQUIRED)
+include(Catch)
+
+# Plugins as a stranger would write them, some of them faulty. Only the tests look in this folder.
+block()
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/plugins)
+  steinlab_add_plugin(target faulty plugins/faulty.cpp)
+  steinlab_add_plugin(target gamma plugins/gamma.cpp)
+  steinlab_add_plugin(schedule ones plugins/ones.cpp)
+  steinlab_add_plugin(kernel stale plugins/stale.cpp)
+endblock()
+
+add_executable(steinlab_tests
+  support/lab.cpp support/main.cpp support/program.cpp
+  commands_test.cpp core_test.cpp download_test.cpp errors_test.cpp experiments_test.cpp models_test.cpp
+  radial_test.cpp svgd_test.cpp table_test.cpp)
+target_link_libraries(steinlab_tests PRIVATE steinlab_host Catch2::Catch2 nlohmann_json::nlohmann_json)
+target_compile_definitions(steinlab_tests PRIVATE
+  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+target_compile_options(steinlab_tests PRIVATE -O1) # compiles in half the time
+add_dependencies(steinlab_tests product)
+catch_discover_tests(steinlab_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 900)
