@@ -167,8 +167,8 @@ void PairTiles::from_products(const Tile& tile, View<double> squared) const {
         constexpr Index width = 32;
         const Index strips = divide_up(left.rows, width);
         parallel_for(strips, [&](Index s) {
-            const Index begin = (strips - 1 - s) * width;
-            const Index end = std::min(left.rows, begin + width);
+            const Index end = left.rows - s * width;
+            const Index begin = std::max<Index>(0, end - width);
             multiply(left.slice(0, end), transposed(left.slice(begin, end)), squared.slice(0, end).columns(begin, end));
             for (Index j = begin; j < end; ++j) {
                 for (Index i = 0; i < begin; ++i) squared(j, i) = squared(i, j);

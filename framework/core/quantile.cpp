@@ -18,4 +18,15 @@ double quantile_of_sorted(std::span<const double> values, double level) {
     return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)], place - std::floor(place));
 }
 
+std::vector<double> density_histogram(std::span<const double> values, double low, double high, Index bins) {
+    std::vector<double> heights(bins);
+    const double width = (high - low) / static_cast<double>(bins);
+    for (const double value : values) {
+        const double place = (value - low) / width;
+        if (place >= 0 && place < static_cast<double>(bins))
+            heights[static_cast<Index>(place)] += 1 / (width * static_cast<double>(values.size()));
+    }
+    return heights;
+}
+
 }  // namespace steinlab

@@ -10,4 +10,7 @@ STEINLAB_API void sort_numbers(std::span<double> values);
 /// By linear interpolation, as NumPy and R do by default.
 STEINLAB_API double quantile_of_sorted(std::span<const double> values, double level);
 
+/// The density of `values` in equal bins over [low, high). Those outside count towards the total only.
+STEINLAB_API std::vector<double> density_histogram(std::span<const double> values, double low, double high, Index bins);
+
 }  // namespace steinlab

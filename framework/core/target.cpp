@@ -41,8 +41,7 @@ void evaluate(const Target& target, const Query& query) {
 }
 
 Matrix<double> constrain(const Target& target, View<const double> points) {
-    const Target::Names names = target.names();
-    Matrix<double> values(points.rows, std::ssize(names.parameters) + std::ssize(names.derived));
+    Matrix<double> values(points.rows, std::ssize(target.names().all()));
     for (Index i = 0; i < points.rows; ++i) target.constrain(points.row(i), values.row(i));
     return values;
 }

@@ -40,7 +40,9 @@ Categories find_categories(const Table& table, Index column, std::span<const Ind
     std::map<std::string, std::string> spellings;
     for (const Index row : firsts) {
         const std::string label = table.text(row, column);
-        const std::string& earlier = spellings.try_emplace(boost::to_lower_copy(label), label).first->second;
+        const std::string& earlier =
+            spellings.try_emplace(boost::to_lower_copy(label.substr(0, label.find_last_not_of('.') + 1)), label)
+                .first->second;
         if (earlier != label && !trusted) {
             throw InputError(fmt::format(R"({} holds "{}", and elsewhere "{}". Spell them alike, or list the column )"
                                          "in data.categorical if they do differ.",

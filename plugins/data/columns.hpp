@@ -12,7 +12,8 @@ struct Categories {
     std::vector<int> codes;
 };
 
-/// With `trusted` false, labels that differ only in letter case are an InputError, as they may be one label.
+/// With `trusted` false, labels that differ only in letter case or a full stop are an InputError, as they may be one
+/// label.
 Categories find_categories(const Table& table, Index column, std::span<const Index> rows, bool trusted);
 
 /// Whether the column holds words in these rows, rather than numbers. It is an InputError if it has both, or words

@@ -51,7 +51,7 @@ void Split::declare(Options& options) {
     options.add("split", split, "Which line of test_rows, or which random split").at_least(1);
 }
 
-void Split::apply(Data& data, std::vector<Index> usable, Index total, Random random) {
+void Split::apply(Data& data, const std::vector<Index>& usable, Index total, Random random) {
     std::vector<bool> is_test(total);
     if (test_rows.empty()) {
         const double fraction = test_fraction.value_or(0);

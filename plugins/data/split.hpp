@@ -13,7 +13,7 @@ struct Split {
     void declare(Options& options);
 
     /// Sets the training and test rows of `data` from `usable`, the ascending rows in use out of `total`.
-    void apply(Data& data, std::vector<Index> usable, Index total, Random random);
+    void apply(Data& data, const std::vector<Index>& usable, Index total, Random random);
 };
 
 /// A label as a table's cell would spell it.

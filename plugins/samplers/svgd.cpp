@@ -56,7 +56,12 @@ public:
         if (!std::isfinite(gamma))
             throw std::runtime_error(fmt::format("At step {}, the schedule gives {}.", step + 1, gamma));
         const Interaction interaction{particles_, scores_, gamma * attraction_, repulsion_};
-        kernel_->forces(interaction, direction_);
+        try {
+            kernel_->forces(interaction, direction_);
+        } catch (const std::runtime_error&) {
+            require_finite(scores_, "score", step, *target_);  // the likelier cause
+            throw;
+        }
         if (trace != nullptr) trace_forces(interaction, gamma, *trace);
 
         // A score that is not finite always reaches the next position, so one test covers both.

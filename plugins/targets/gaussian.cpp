@@ -10,6 +10,11 @@ struct Gaussian final : Elliptical {
         normal.evaluate(query.points, query.score_or(scratch), query.log_density);
         for (double& value : query.log_density) value = normal.log_density(value);
     }
+
+    Truth truth() const override {
+        return {normal.mean(), normal.sd(),
+                [this](Random& random, std::span<double> point) { normal.draw(random, point); }};
+    }
 };
 
 }  // namespace

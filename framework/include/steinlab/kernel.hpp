@@ -7,7 +7,7 @@
 namespace steinlab {
 
 struct Interaction {
-    /// Both n × d, and finite.
+    /// Both n × d with no gap between rows, like `phi`.
     View<const double> particles;
     View<const double> scores;
     /// The weights of the two forces.
@@ -26,8 +26,8 @@ public:
     virtual void prepare(Index /*particles*/, Index /*dimension*/, Random /*random*/) {}
 
     /// Writes φ(x_i) = (1/n) Σ_j [ attraction · k(x_j, x_i) s_j + repulsion · ∇_{x_j} k(x_j, x_i) ] to row i of
-    /// `phi`. With `adapt`, the result must not depend on earlier calls. One thread calls it, and it may use
-    /// `parallel_for`.
+    /// `phi`. With `adapt`, the result must not depend on earlier calls. A score that is not finite must show in it, or
+    /// make it throw. One thread calls it, and it may use `parallel_for`.
     virtual void forces(const Interaction& interaction, View<double> phi) = 0;
 
     /// Adds what is worth tracing about the last fit.

@@ -66,11 +66,11 @@ struct Slots : SlotsBase {
 struct Option {
     template <class T>
     using List = std::vector<T>;
-    using Member =
-        std::variant<bool*, int*, std::int64_t*, double*, std::string*, std::filesystem::path*, NumberOrText*,
-                     std::optional<bool>*, std::optional<int>*, std::optional<double>*, List<int>*, List<double>*,
-                     List<std::string>*, List<NumberOrText>*, List<List<double>>*, List<List<List<double>>>*, SlotBase*,
-                     SlotsBase*, Plugin* /* a table of options that has no `type` */>;
+    using Member = std::variant<bool*, int*, std::int64_t*, double*, std::string*, std::filesystem::path*,
+                                NumberOrText*, std::optional<bool>*, std::optional<int>*, std::optional<double>*,
+                                List<int>*, List<double>*, List<std::string>*, List<NumberOrText>*, List<List<double>>*,
+                                List<List<NumberOrText>>*, List<List<List<double>>>*, SlotBase*, SlotsBase*,
+                                Plugin* /* a table of options that has no `type` */>;
     struct Bound {
         double value;
         bool inclusive;

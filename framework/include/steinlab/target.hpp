@@ -2,7 +2,7 @@
 
 #include <steinlab/plugin.hpp>
 #include <steinlab/predictions.hpp>
-#include <steinlab/random.hpp>
+#include <steinlab/truth.hpp>
 
 namespace steinlab {
 
@@ -61,6 +61,12 @@ public:
     struct Names {
         std::vector<std::string> parameters;
         std::vector<std::string> derived{};
+
+        std::vector<std::string> all() const {
+            std::vector<std::string> both = parameters;
+            both.insert(both.end(), derived.begin(), derived.end());
+            return both;
+        }
     };
     /// By default x[1], x[2], ...
     virtual Names names() const;
@@ -73,6 +79,8 @@ public:
     virtual void start(Random& random, std::span<double> point) const;
     /// Draws from the prior, or returns false if there is none.
     virtual bool draw_prior(Random& /*random*/, std::span<double> /*point*/) const { return false; }
+
+    virtual Truth truth() const { return {}; }
 
     /// The predictions of `particles` for `rows` of `data`; nothing if the target has no response.
     virtual std::optional<Predictions> predict(View<const double> /*particles*/, const Data& /*data*/,

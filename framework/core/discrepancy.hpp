@@ -1,0 +1,16 @@
+// How far a set of points is from a distribution. Both are square roots of V-statistics.
+#pragma once
+
+#include <steinlab/radial.hpp>
+
+namespace steinlab {
+
+/// The kernelised Stein discrepancy (Liu, Lee and Jordan, 2016) of points that have these scores.
+STEINLAB_API double stein_discrepancy(View<const double> points, View<const double> scores, const RadialKernel& kernel,
+                                      double bandwidth);
+
+/// The maximum mean discrepancy (Gretton et al., 2012) between two sets of points.
+STEINLAB_API double mean_discrepancy(View<const double> first, View<const double> second, const RadialKernel& kernel,
+                                     double bandwidth);
+
+}  // namespace steinlab
