@@ -20,6 +20,7 @@ function(steinlab_find name)
   endif()
 endfunction()
 
+steinlab_find(cgif HEADER cgif.h LIBRARY cgif)
 steinlab_find(csv HEADER csv.h LIBRARY csv)
 steinlab_find(nettle HEADER nettle/sha2.h LIBRARY nettle)
 steinlab_find(random123 HEADER Random123/philox.h)

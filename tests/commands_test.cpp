@@ -7,7 +7,7 @@ namespace steinlab::testing {
 TEST_CASE("The resolved recipe gives the same results from anywhere") {
     Scratch scratch;
     const auto first = scratch.run(experiment(GENERATE("gaussian", "iris", "boston")),
-                                   {"sampler.steps=60", "sampler.kernel.bandwidth=0.7", "title=a \"b\" \\ #c"});
+                                   {"sampler.steps=60", "sampler.kernel.bandwidth=0.7", R"(title=a "b" \ #c)"});
     const auto second = scratch.run(first.folder / "recipe.toml");
     for (const char* file : {"recipe.toml", "particles.csv", "trace.csv"}) {
         CHECK((contents(first.folder / file) == contents(second.folder / file)));

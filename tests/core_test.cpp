@@ -30,7 +30,7 @@ bool product_is_exact(Random& random) {
     const Matrix<T> a = flip_a ? integers<T>(depth, m, random) : integers<T>(m, depth, random);
     const Matrix<T> b = flip_b ? integers<T>(n, depth, random) : integers<T>(depth, n, random);
     Matrix<T> result = integers<T>(m, n, random);
-    Matrix<T> expected = result;
+    const Matrix<T> expected{View<const T>(result)};
     for (Index i = 0; i < m; ++i) {
         for (Index j = 0; j < n; ++j) {
             if (!add) expected(i, j) = 0;

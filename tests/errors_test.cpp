@@ -109,13 +109,14 @@ TEST_CASE("A score that is not finite names its step, particle and coordinate, a
     const Words plugins{"--plugins", test_plugins};
     const auto recipe = scratch.write("r.toml", plain);
     const std::string target = "target={ type = 'faulty', fault = 'nan' }";
-    const Outcome failed = scratch.attempt(recipe, {target, "sampler.steps=1000"}, plugins);
+    const std::string kernel = GENERATE("sampler.kernel=rbf", "sampler.kernel=preconditioned", "sampler.kernel=linear");
+    const Outcome failed = scratch.attempt(recipe, {target, kernel, "sampler.steps=1000"}, plugins);
     CHECK(failed.status == 1);
     CHECK_THAT(failed.error, Contains("the score of particle 3, coordinate 2 (x[2]) is NaN"));
     CHECK_FALSE(exists(failed.folder / "summary.json"));
 
     const int step = std::stoi(failed.error.substr(std::string("At step ").size()));
-    const Outcome before = scratch.run(recipe, {target, "sampler.steps=" + std::to_string(step - 1)}, plugins);
+    const Outcome before = scratch.run(recipe, {target, kernel, "sampler.steps=" + std::to_string(step - 1)}, plugins);
     CHECK(contents(failed.folder / "particles.csv") == contents(before.folder / "particles.csv"));
 }
 

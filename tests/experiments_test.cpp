@@ -1,6 +1,8 @@
 // The shipped recipes, against published results.
 #include "support/program.hpp"
 
+#include <numeric>
+
 namespace steinlab::testing {
 
 TEST_CASE("The gaussian recipe finds the target's moments") {
@@ -10,6 +12,54 @@ TEST_CASE("The gaussian recipe finds the target's moments") {
     CHECK(parameters[0]["sd"].get<double>() == Approx(std::sqrt(0.5)).epsilon(0.05));
     CHECK(parameters[1]["sd"].get<double>() == Approx(1).epsilon(0.05));
     CHECK(parameters[0]["mean"].get<double>() == Approx(0).margin(0.01));
+}
+
+TEST_CASE("The 1-D mixture's right-hand mode gets two thirds of the particles") {
+    Scratch scratch;
+    const auto run = scratch.run(experiment("mixture_1d"));
+    const auto right = std::ranges::count_if(run.column("particles.csv", "x[1]"), [](double x) { return x > 0; });
+    CHECK(static_cast<double>(right) / 100 == Approx(0.66).margin(0.07));
+    CHECK(run.metric("mode_share[2]") == Approx(0.66).margin(0.07));
+}
+
+TEST_CASE("Over ten seeds every schedule finds the three clusters' shares, and plain SVGD does not") {
+    Scratch scratch;
+    const auto mean = [](const Outcome& sweep, const std::string& name) {
+        const std::vector<double> values = sweep.column("results.csv", name);
+        return std::accumulate(values.begin(), values.end(), 0.0) / 10;
+    };
+    const std::string seeds = "sweep.seed=[1, 2, 3, 4, 5, 6, 7, 8, 9, 10]";
+    const auto plain = scratch.run(experiment("mixture_plain"), {seeds});
+    CHECK(mean(plain, "mode_share[3]") < 0.08);
+    for (const std::string schedule : {"linear", "tanh", "cyclical"}) {
+        const auto annealed = scratch.run(experiment("mixture_annealed"), {seeds, "sampler.schedule=" + schedule});
+        CHECK(mean(annealed, "mode_share[1]") == Approx(0.48).margin(0.12));
+        CHECK(mean(annealed, "mode_share[2]") == Approx(0.28).margin(0.12));
+        CHECK(mean(annealed, "mode_share[3]") == Approx(0.24).margin(0.12));
+        CHECK(mean(annealed, "mode_error") < 0.12);
+        CHECK(mean(annealed, "mmd") < mean(plain, "mmd"));
+    }
+}
+
+TEST_CASE("Attraction alone collapses the particles, and repulsion alone scatters them") {
+    Scratch scratch;
+    CHECK(scratch.run(experiment("two_forces")).metric("sd_ratio") == Approx(1).margin(0.05));
+    CHECK(scratch.run(experiment("two_forces"), {"sampler.repulsion=0"}).metric("sd_ratio") < 0.05);
+    CHECK(scratch.run(experiment("two_forces"), {"sampler.attraction=0"}).metric("sd_ratio") > 3);
+}
+
+TEST_CASE("The banana is fitted, and the funnel is not called converged") {
+    Scratch scratch;
+    CHECK(scratch.run(experiment("banana")).metric("sd_error") < 0.05);
+    CHECK(scratch.run(experiment("funnel")).summary()["verdict"]["converged"] == false);
+}
+
+TEST_CASE("The spread shrinks with the dimension as the original code's does") {
+    Scratch scratch;
+    const std::vector<double> ratios = scratch.run(experiment("collapse")).column("results.csv", "sd_ratio");
+    CHECK(std::ranges::is_sorted(ratios, std::greater()));
+    CHECK(ratios[3] == Approx(0.65).margin(0.02));  // 10 dimensions
+    CHECK(ratios[5] == Approx(0.30).margin(0.02));  // 50
 }
 
 TEST_CASE("Iris is classified without error") {

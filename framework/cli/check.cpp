@@ -8,7 +8,13 @@
 namespace steinlab {
 
 ExitStatus check_command(const Arguments& arguments, const Registry& registry) {
-    const Experiment experiment(arguments.recipe(), registry);
+    const Sweep sweep = arguments.sweep();
+    for (Index run = 1; run < sweep.size(); ++run) {
+        const Experiment valid(sweep.recipe(run), registry);
+    }
+    const Experiment experiment(sweep.recipe(0), registry);
+    if (sweep.size() > 1)
+        fmt::print("All {} runs of the sweep are valid. What follows is about the first.\n", sweep.size());
     const Target& target = experiment.target();
     fmt::print("{} is valid: {} dimension{}", arguments.operands[0], target.dimension(),
                target.dimension() == 1 ? "" : "s");

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/registry.hpp"
-#include "host/setting.hpp"
+#include "host/sweep.hpp"
 
 namespace steinlab {
 
@@ -15,7 +15,7 @@ struct Arguments {
     bool quiet = false;
 
     /// The recipe that the first operand names, with the overrides applied.
-    Setting recipe() const;
+    Sweep sweep() const;
 };
 
 ExitStatus run_command(const Arguments& arguments, const Registry& registry);

@@ -120,10 +120,12 @@ ExitStatus complain(const std::string& message, ExitStatus status) {
 
 }  // namespace
 
-Setting Arguments::recipe() const {
-    Setting setting = read_recipe(operands[0]);
-    for (const std::string& assignment : overrides) override_setting(setting, assignment);
-    return setting;
+Sweep Arguments::sweep() const {
+    Setting recipe = read_recipe(operands[0]);
+    std::vector<std::string> keys;
+    keys.reserve(overrides.size());
+    for (const std::string& assignment : overrides) keys.push_back(override_setting(recipe, assignment));
+    return {std::move(recipe), keys};
 }
 
 }  // namespace steinlab

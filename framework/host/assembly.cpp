@@ -115,7 +115,8 @@ void Assembly::fill(const Option& option, const Setting* given, const Setting& p
         return;
     }
     assign(option, key, *given);
-    if (auto* const* path = std::get_if<std::filesystem::path*>(&option.member)) inputs.insert(**path);
+    if (auto* const* path = std::get_if<std::filesystem::path*>(&option.member))
+        inputs[given->place() + to_toml(*given)] = **path;
 }
 
 void Assembly::fill_slot(SlotBase& slot, const Setting* given, const Setting& parent, const std::string& key) {

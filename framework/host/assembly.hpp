@@ -9,6 +9,9 @@
 
 namespace steinlab {
 
+/// The files that a recipe names, by the place and the text of the setting that does so.
+using InputFiles = std::map<std::string, std::filesystem::path>;
+
 /// Makes the plugins of one run, and must outlive them.
 class Assembly {
 public:
@@ -23,7 +26,7 @@ public:
 
     /// The files that went into what was made.
     std::set<std::filesystem::path> libraries;
-    std::set<std::filesystem::path> inputs;
+    InputFiles inputs;
 
 private:
     void fill(const Option& option, const Setting* given, const Setting& parent, const std::string& key);

@@ -2,6 +2,8 @@
 
 #include "stopwatch.hpp"
 
+#include <fmt/core.h>
+
 namespace steinlab {
 
 void Experiment::declare(Options& options) {
@@ -12,6 +14,7 @@ void Experiment::declare(Options& options) {
     options.add("model", model_, "With data, takes the place of the target");
     options.add("init", init_, "Where particles start; by default the target decides");
     options.add("sampler", sampler_, "The method");
+    options.add("output", output, "What is written and measured");
 }
 
 void Experiment::check_structure() const {
@@ -19,6 +22,35 @@ void Experiment::check_structure() const {
     if (!target_ && !model_) refuse("", "needs a [target], or [data] with a [model].");
     if (!sampler_) refuse("", R"(needs a [sampler], such as type = "svgd".)");
     if (data_ && !target().demand()) target().refuse("", "takes no [data].");
+    for (const auto& [option, slot] :
+         {std::pair("ksd_kernel", &output.ksd_kernel), std::pair("mmd_kernel", &output.mmd_kernel)}) {
+        if (dynamic_cast<RadialKernel*>(slot->get()) == nullptr) output.refuse(option, "must be a radial kernel.");
+        (*slot)->prepare(1, 1, random());
+    }
+}
+
+std::vector<std::array<Index, 2>> Experiment::pairs() const {
+    constexpr std::size_t most = 24;
+    if (output.pairs.empty()) return {};
+    if (output.pairs.size() > most) output.refuse("pairs", fmt::format("must hold at most {} pairs.", most));
+    const std::vector<std::string> names = target().names().all();
+    const auto place = [&](const NumberOrText& wanted) {
+        if (const auto* number = std::get_if<double>(&wanted)) {
+            if (*number == std::floor(*number) && *number >= 1 && *number <= static_cast<double>(names.size()))
+                return static_cast<Index>(*number) - 1;
+            output.refuse("pairs", fmt::format("must hold numbers from 1 to {}.", names.size()));
+        }
+        const auto& name = std::get<std::string>(wanted);
+        const auto found = std::ranges::find(names, name);
+        if (found == names.end()) output.refuse("pairs", "must name parameters." + suggest(name, names));
+        return found - names.begin();
+    };
+    std::vector<std::array<Index, 2>> places;
+    for (const auto& pair : output.pairs) {
+        if (pair.size() != 2) output.refuse("pairs", R"(must be a list of pairs, such as [[1, 2], ["x[1]", "x[3]"]].)");
+        places.push_back({place(pair[0]), place(pair[1])});
+    }
+    return places;
 }
 
 Experiment::Experiment(const Setting& recipe, const Registry& registry)
@@ -31,6 +63,7 @@ Experiment::Experiment(const Setting& recipe, const Registry& registry)
         read_seconds = reading.seconds();
     }
     (model_ ? *model_ : *target_).prepare(data());
+    pairs();  // refuses unknown names before the run
     if (init_) init_->prepare(target());
     problem_ = {&target(), init_.get(), random().stream("sampler")};
     sampler_->start(problem_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "assembly.hpp"
+#include "output_options.hpp"
 
 #include <steinlab/model.hpp>
 #include <steinlab/sampler.hpp>
@@ -22,9 +23,12 @@ public:
     const Problem& problem() const { return problem_; }
     const Assembly& assembly() const { return assembly_; }
     Random random() const { return Random(seed); }
+    /// The places among the reported values of `output.pairs`.
+    std::vector<std::array<Index, 2>> pairs() const;
 
     std::string title;
     std::int64_t seed = 1;
+    OutputOptions output;
     double read_seconds = 0;
 
 private:

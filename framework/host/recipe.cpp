@@ -24,7 +24,8 @@ Setting convert(const toml::node& node, const std::shared_ptr<const Source>& sou
         auto& entries = setting.value.emplace<Setting::Table>();
         for (const auto& [key, value] : *table)
             entries.push_back({std::string(key.str()), convert(value, source, depth + 1)});
-        std::ranges::stable_sort(entries, {}, [](const Entry& entry) { return entry.setting.line; });
+        std::ranges::stable_sort(entries, {},
+                                 [](const Entry& entry) { return std::pair(entry.setting.line, entry.key != "type"); });
     } else if (const auto* array = node.as_array()) {
         auto& items = setting.value.emplace<Setting::List>();
         for (const toml::node& item : *array) items.push_back(convert(item, source, depth + 1));
@@ -56,8 +57,8 @@ void refuse_endless_keys(std::string_view text, const Source& source) {
     }
 }
 
-Setting& descend(Setting& parent, std::string_view part, std::string_view key) {
-    const auto failure = [&](std::string_view why) { return InputError(fmt::format("--set {}: {}.", key, why)); };
+Setting& descend(Setting& parent, std::string_view part, const std::string& blame) {
+    const auto failure = [&](std::string_view why) { return InputError(fmt::format("{}: {}.", blame, why)); };
     const std::string_view name = part.substr(0, part.find('['));
     if (name.empty()) throw failure("a part of the key is empty");
     parent = spelt_out(parent);
@@ -110,27 +111,31 @@ Setting parse_value(std::string_view text, const Source& source) {
     }
 }
 
-void override_setting(Setting& recipe, std::string_view assignment) {
+void replace_setting(Setting& recipe, std::string_view key, const Setting& value) {
+    if (std::ranges::count(key, '.') >= max_depth) {
+        throw InputError(fmt::format("{}: a key is nested more than {} deep.", value.place(), max_depth));
+    }
+    const std::string blame = fmt::format("{}: {}", value.place(), key);
+    Setting* place = &recipe;
+    for (std::size_t begin = 0; begin <= key.size();) {
+        const std::size_t end = std::min(key.find('.', begin), key.size());
+        place = &descend(*place, key.substr(begin, end - begin), blame);
+        const auto* table = std::get_if<Setting::Table>(&place->value);
+        if (table != nullptr && table->empty()) *place = {{}, value.source, value.line};
+        begin = end + 1;
+    }
+    *place = value;
+}
+
+std::string override_setting(Setting& recipe, std::string_view assignment) {
     const std::size_t equals = assignment.find('=');
     if (equals == std::string_view::npos) throw InputError(fmt::format("--set {}: expected KEY=VALUE.", assignment));
     std::string_view key = assignment.substr(0, equals);
     std::string_view text = assignment.substr(equals + 1);
     while (key.ends_with(' ')) key.remove_suffix(1);
     while (text.starts_with(' ')) text.remove_prefix(1);
-    if (std::ranges::count(key, '.') >= max_depth) {
-        throw InputError(fmt::format("--set: the key is nested more than {} deep.", max_depth));
-    }
-    const Setting value = parse_value(text, {"--set", std::filesystem::current_path()});
-
-    Setting* place = &recipe;
-    for (std::size_t begin = 0; begin <= key.size();) {
-        const std::size_t end = std::min(key.find('.', begin), key.size());
-        place = &descend(*place, key.substr(begin, end - begin), key);
-        const auto* table = std::get_if<Setting::Table>(&place->value);
-        if (table != nullptr && table->empty()) place->source = value.source;
-        begin = end + 1;
-    }
-    *place = value;
+    replace_setting(recipe, key, parse_value(text, {"--set", std::filesystem::current_path()}));
+    return std::string(key);
 }
 
 Setting spelt_out(const Setting& setting) {

@@ -12,8 +12,11 @@ Setting parse_recipe(std::string_view text, const Source& source);
 /// One TOML value. A bare word is a string.
 Setting parse_value(std::string_view text, const Source& source);
 
-/// Applies `KEY=VALUE`. The key is dotted, and `layers[2]` is the second item of a list.
-void override_setting(Setting& recipe, std::string_view assignment);
+/// The key is dotted, and `layers[2]` is the second item of a list.
+void replace_setting(Setting& recipe, std::string_view key, const Setting& value);
+
+/// Applies `--set KEY=VALUE`, and returns the key.
+std::string override_setting(Setting& recipe, std::string_view assignment);
 
 /// `"imq"` as `{ type = "imq" }`; anything else as it is.
 Setting spelt_out(const Setting& setting);

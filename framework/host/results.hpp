@@ -1,6 +1,8 @@
 // What a run hands to whoever writes or shows it.
 #pragma once
 
+#include "film.hpp"
+
 #include <steinlab/figures.hpp>
 #include <steinlab/predictions.hpp>
 
@@ -40,6 +42,15 @@ struct Results {
     Verdict verdict;
     /// Of the test rows, if there are any.
     std::optional<Predictions> predictions;
+
+    struct Mode {
+        double weight;
+        double share;
+    };
+    /// Where the target knows the truth: its modes, and exact draws on the unconstrained scale.
+    std::vector<Mode> modes;
+    Matrix<double> exact;
+    Film film;
 };
 
 }  // namespace steinlab

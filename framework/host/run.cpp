@@ -15,6 +15,7 @@ bool is_traced(Index done, Index steps) {
 }
 
 void take_steps(Algorithm& algorithm, Assessment& assessment, const Observer& observer, Results& results) {
+    assessment.watch(0);
     while (results.steps < algorithm.steps()) {
         TraceRow row{results.steps + 1, {}};
         const bool traced = is_traced(row.step, algorithm.steps());
@@ -22,6 +23,7 @@ void take_steps(Algorithm& algorithm, Assessment& assessment, const Observer& ob
         algorithm.step(results.steps, traced ? &row.figures : nullptr);
         results.step_seconds += stepping.seconds();
         ++results.steps;
+        assessment.watch(results.steps);
         if (traced) {
             assessment.trace(row);
             results.trace.push_back(std::move(row));

@@ -23,6 +23,12 @@ std::string quoted(std::string_view text) {
     return result + '"';
 }
 
+std::string key_text(const std::string& key) {
+    const bool is_bare =
+        std::ranges::all_of(key, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; });
+    return is_bare && !key.empty() ? key : quoted(std::string_view(key));
+}
+
 std::string joined(const Setting::List& items, std::string_view between) {
     std::string text;
     for (const Setting& item : items) text.append(text.empty() ? "" : between).append(to_toml(item));
@@ -34,9 +40,9 @@ std::string assignment(const Entry& entry) {
     const std::string value = to_toml(entry.setting);
     const auto* items = std::get_if<Setting::List>(&entry.setting.value);
     if (items != nullptr && value.size() > longest_line && (value[1] == '[' || value[1] == '{')) {
-        return fmt::format("{} = [\n    {},\n]\n", entry.key, joined(*items, ",\n    "));
+        return fmt::format("{} = [\n    {},\n]\n", key_text(entry.key), joined(*items, ",\n    "));
     }
-    return fmt::format("{} = {}\n", entry.key, value);
+    return fmt::format("{} = {}\n", key_text(entry.key), value);
 }
 
 }  // namespace
@@ -68,7 +74,7 @@ std::string to_toml(const Setting& setting) {
         return fmt::format("[{}]", joined(*items, ", "));
     std::vector<std::string> parts;
     for (const auto& [key, value] : std::get<Setting::Table>(setting.value))
-        parts.push_back(key + " = " + to_toml(value));
+        parts.push_back(key_text(key) + " = " + to_toml(value));
     return fmt::format("{{ {} }}", fmt::join(parts, ", "));
 }
 

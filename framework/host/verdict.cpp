@@ -51,26 +51,22 @@ Verdict judge_particles(View<const double> particles, View<const double> scores,
         for (Index i = 0; i < n; ++i) spreads[i] += b(i) / static_cast<double>(d);
     }
 
-    Verdict verdict;
     if (most_errors > 7) {
         const std::vector<std::string> names = target.names().parameters;
-        verdict.reasons.push_back(fmt::format(
-            "The particles have not settled: in {} they miss Stein's identities by {:.3g} standard errors. Take more "
-            "steps, or let the rate decay.",
-            std::ssize(names) == d ? names[worst] : fmt::format("coordinate {}", worst + 1), most_errors));
+        return {false,
+                {fmt::format("The particles have not settled: in {} they miss Stein's identities by {:.3g} standard "
+                             "errors, so their "
+                             "intervals cannot be trusted. More steps, larger batches or a decaying rate may help.",
+                             std::ssize(names) == d ? names[worst] : fmt::format("coordinate {}", worst + 1),
+                             most_errors)}};
     }
     const Estimate spread(n, [&](Index i) { return spreads[i]; });
     if (least_spread == 0 || (least_spread < 0.75 && spread.mean < 1 - 4 * spread.error)) {
-        verdict.reasons.emplace_back(
-            "The particles are closer together than the target allows, so their intervals are too narrow. Use more "
-            "particles, or a kernel that keeps the spread in many dimensions.");
+        return {false,
+                {"The particles are closer together than the target allows, so their intervals are too narrow. More "
+                 R"(particles may help, or the kernel "linear" if the target is close to normal.)"}};
     }
-    verdict.converged = verdict.reasons.empty();
-    if (verdict.converged) {
-        verdict.reasons.emplace_back(
-            "The particles satisfy Stein's identities. That cannot reveal a mode that none of them has found.");
-    }
-    return verdict;
+    return {true, {"The particles satisfy Stein's identities. That cannot reveal a mode that none of them has found."}};
 }
 
 Verdict judge_predictions(const Predictions& predictions, const Data& data) {

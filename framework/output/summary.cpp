@@ -13,22 +13,30 @@ namespace {
 
 constexpr int summary_format = 1;
 
-std::map<std::string, std::string> sha256_of(const std::set<std::filesystem::path>& paths) {
-    std::map<std::string, std::string> sums;
+using Json = nlohmann::ordered_json;
+
+void add_sha256(const std::filesystem::path& path, std::map<std::string, std::string>& sums) {
+    if (!is_regular_file(path)) return;
     std::vector<char> block(1 << 16);
-    for (const std::filesystem::path& path : paths) {
-        if (!is_regular_file(path)) continue;
-        sha256_ctx context{};
-        sha256_init(&context);
-        for (std::ifstream file(path, std::ios::binary); file;) {
-            file.read(block.data(), std::ssize(block));
-            sha256_update(&context, file.gcount(), reinterpret_cast<const std::uint8_t*>(block.data()));
-        }
-        std::array<std::uint8_t, SHA256_DIGEST_SIZE> digest{};
-        sha256_digest(&context, digest.size(), digest.data());
-        sums[path.string()] = fmt::format("{:02x}", fmt::join(digest, ""));
+    sha256_ctx context{};
+    sha256_init(&context);
+    for (std::ifstream file(path, std::ios::binary); file;) {
+        file.read(block.data(), std::ssize(block));
+        sha256_update(&context, file.gcount(), reinterpret_cast<const std::uint8_t*>(block.data()));
     }
-    return sums;
+    std::array<std::uint8_t, SHA256_DIGEST_SIZE> digest{};
+    sha256_digest(&context, digest.size(), digest.data());
+    sums[path.string()] = fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+Json object_of(const Figures& figures) {
+    Json object = Json::object();
+    for (const auto& [name, value] : figures) object[name] = value;
+    return object;
+}
+
+std::string text_of(const Json& json) {
+    return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 const char* name_of(InstructionSet set) {
@@ -37,18 +45,33 @@ const char* name_of(InstructionSet set) {
 
 }  // namespace
 
-Checksums::Checksums(const Experiment& experiment)
-    : inputs(sha256_of(experiment.assembly().inputs)), plugins(sha256_of(experiment.assembly().libraries)) {}
+Checksums::Checksums(const Experiment& experiment) {
+    for (const auto& [setting, path] : experiment.assembly().inputs) add_sha256(path, inputs);
+    for (const auto& path : experiment.assembly().libraries) add_sha256(path, plugins);
+}
+
+std::string sweep_summary_json(const std::string& title, const Sweep& sweep, const std::vector<SweepRow>& rows,
+                               double total_seconds) {
+    Json summary{{"format", summary_format}, {"title", title}, {"timing", {{"total_seconds", total_seconds}}}};
+    for (Index run = 0; run < std::ssize(rows); ++run) {
+        const SweepRow& row = rows[run];
+        Json& entry = summary["runs"].emplace_back(
+            Json{{"folder", row.folder}, {"converged", row.converged}, {"metrics", object_of(row.metrics)}});
+        const std::vector<Setting> values = sweep.values(run);
+        for (std::size_t a = 0; a < values.size(); ++a) entry["settings"][sweep.axes()[a].key] = to_toml(values[a]);
+        if (!row.failure.empty()) entry["failure"] = row.failure;
+    }
+    return text_of(summary);
+}
 
 std::string summary_json(const Experiment& experiment, const Results& results, const Checksums& checksums,
                          double total_seconds) {
-    using Json = nlohmann::ordered_json;
     Json summary{
         {"format", summary_format},
         {"title", experiment.title},
         {"steps", results.steps},
         {"gradient_evaluations", results.gradient_evaluations},
-        {"metrics", Json::object()},
+        {"metrics", object_of(results.metrics)},
         {"verdict", {{"converged", results.verdict.converged}, {"reasons", results.verdict.reasons}}},
         {"timing",
          {{"read_seconds", experiment.read_seconds},
@@ -57,7 +80,8 @@ std::string summary_json(const Experiment& experiment, const Results& results, c
         {"machine", {{"threads", thread_count()}, {"instructions", name_of(instruction_set())}}},
         {"versions", {{"steinlab", STEINLAB_VERSION}, {"sdk", STEINLAB_SDK_VERSION}, {"compiler", __VERSION__}}},
         {"checksums", {{"inputs", checksums.inputs}, {"plugins", checksums.plugins}}}};
-    for (const auto& [name, value] : results.metrics) summary["metrics"][name] = value;
+    for (const auto& [weight, share] : results.modes)
+        summary["modes"].push_back({{"weight", weight}, {"share", share}});
     if (const Data* data = experiment.data()) {
         summary["data"] = {{"training_rows", data->training_rows.size()}, {"test_rows", data->test_rows.size()}};
         if (!data->layout.classes.empty()) summary["data"]["classes"] = data->layout.classes;
@@ -67,7 +91,7 @@ std::string summary_json(const Experiment& experiment, const Results& results, c
         parameters.push_back(
             {{"name", p.name}, {"mean", p.mean}, {"sd", p.sd}, {"q05", p.q05}, {"q50", p.q50}, {"q95", p.q95}});
     }
-    return summary.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+    return text_of(summary);
 }
 
 }  // namespace steinlab

@@ -2,6 +2,7 @@
 
 #include "host/experiment.hpp"
 #include "host/results.hpp"
+#include "host/sweep.hpp"
 
 #include <map>
 
@@ -19,5 +20,8 @@ struct Checksums {
 
 std::string summary_json(const Experiment& experiment, const Results& results, const Checksums& checksums,
                          double total_seconds);
+
+std::string sweep_summary_json(const std::string& title, const Sweep& sweep, const std::vector<SweepRow>& rows,
+                               double total_seconds);
 
 }  // namespace steinlab

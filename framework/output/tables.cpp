@@ -46,12 +46,24 @@ std::string csv(const std::vector<std::string>& header, Index count, const Write
     return std::move(all.text);
 }
 
+template <class Rows, class Row>
+std::vector<std::string> names_in(const Rows& rows, Figures Row::*figures) {
+    std::vector<std::string> names;
+    for (const Row& row : rows) {
+        for (const auto& [name, value] : row.*figures) {
+            if (std::ranges::count(names, name) == 0) names.push_back(name);
+        }
+    }
+    return names;
+}
+
 }  // namespace
 
 std::string csv_cell(std::string_view text) {
-    const bool is_signed_number = text.size() > 1 &&
-                                  text.find_first_not_of("0123456789.", 1) == std::string_view::npos &&
-                                  (text[0] == '-' || text[0] == '+');
+    double number = 0;
+    const char* end = text.data() + text.size();
+    const bool is_signed_number = text.size() > 1 && (text[0] == '-' || text[0] == '+') && text[1] != '-' &&
+                                  std::from_chars(text.data() + 1, end, number).ptr == end;
     std::string cell = text.find_first_of("=+-@\t\r") == 0 && !is_signed_number ? "'" : "";
     if (text.find_first_of(",;\t\"\n\r") == std::string_view::npos) return cell.append(text);
     for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
@@ -65,13 +77,51 @@ std::string particles_csv(const Results& results) {
 }
 
 std::vector<std::string> trace_columns(const Results& results) {
-    std::vector<std::string> names;
-    for (const TraceRow& row : results.trace) {
-        for (const auto& [name, value] : row.figures) {
-            if (std::ranges::count(names, name) == 0) names.push_back(name);
+    return names_in(results.trace, &TraceRow::figures);
+}
+
+std::vector<std::string> sweep_metrics(std::span<const SweepRow> rows) {
+    return names_in(rows, &SweepRow::metrics);
+}
+
+TextTable sweep_table(const Sweep& sweep, std::span<const SweepRow> rows, int digits) {
+    const std::vector<std::string> metrics = sweep_metrics(rows);
+    TextTable table{{"run"}};
+    for (const Sweep::Axis& axis : sweep.axes()) table[0].push_back(axis.key);
+    table[0].insert(table[0].end(), metrics.begin(), metrics.end());
+    table[0].emplace_back("status");
+    for (Index run = 0; run < std::ssize(rows); ++run) {
+        std::vector<std::string> cells{rows[run].folder};
+        for (const Setting& value : sweep.values(run)) cells.push_back(label_of(value));
+        for (const std::string& name : metrics) {
+            const auto value = find_figure(rows[run].metrics, name);
+            cells.push_back(!value       ? ""
+                            : digits > 0 ? fmt::format("{:.{}g}", *value, digits)
+                                         : fmt::format("{}", *value));
         }
+        cells.emplace_back(!rows[run].failure.empty() ? "failed" : rows[run].converged ? "converged" : "not converged");
+        table.push_back(std::move(cells));
     }
-    return names;
+    return table;
+}
+
+TextTable parameter_rows(std::span<const ParameterSummary> parameters) {
+    TextTable table{{"parameter", "mean", "sd", "5%", "50%", "95%"}};
+    for (const ParameterSummary& p : parameters) {
+        // Enough digits to show the spread, however far from zero it lies.
+        const double magnitude = p.sd > 0 ? std::log10(std::abs(p.mean) / p.sd) : 0;
+        const auto show = [&](double value) {
+            return fmt::format("{:.{}g}", value, static_cast<int>(std::clamp(magnitude + 3, 4.0, 15.0)));
+        };
+        table.push_back({p.name, show(p.mean), fmt::format("{:.4g}", p.sd), show(p.q05), show(p.q50), show(p.q95)});
+    }
+    return table;
+}
+
+std::string text_csv(const TextTable& table) {
+    return csv(table[0], std::ssize(table) - 1, [&](Index i, Rows& rows) {
+        for (const std::string& cell : table[i + 1]) rows.word(cell);
+    });
 }
 
 std::string trace_csv(const Results& results) {

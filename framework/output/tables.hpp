@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/results.hpp"
+#include "host/sweep.hpp"
 
 namespace steinlab {
 
@@ -14,5 +15,16 @@ std::string predictions_csv(const Predictions& predictions, const Data& data);
 
 /// The names of the trace's figures, in the order in which they first appear.
 std::vector<std::string> trace_columns(const Results& results);
+
+/// The same for the metrics of a sweep's runs.
+std::vector<std::string> sweep_metrics(std::span<const SweepRow> rows);
+
+/// Rows of cells; the first is the header.
+using TextTable = std::vector<std::vector<std::string>>;
+
+/// A row for each run, with `digits` significant digits, or all of them if that is 0.
+TextTable sweep_table(const Sweep& sweep, std::span<const SweepRow> rows, int digits);
+TextTable parameter_rows(std::span<const ParameterSummary> parameters);
+std::string text_csv(const TextTable& table);
 
 }  // namespace steinlab

@@ -16,17 +16,7 @@ std::string duration(double seconds) {
 std::string parameter_table(std::span<const ParameterSummary> all) {
     constexpr std::size_t most = 16;
     const auto shown = all.first(all.size() > most ? most / 2 : all.size());
-    std::size_t width = std::string_view("parameter").size();
-    for (const ParameterSummary& p : shown) width = std::max(width, p.name.size());
-    std::string text = fmt::format("\n  {:{}} {:>10} {:>10} {:>10} {:>10} {:>10}\n", "parameter", width, "mean", "sd",
-                                   "5%", "50%", "95%");
-    for (const ParameterSummary& p : shown) {
-        // Enough digits to show the spread, however far from zero it lies.
-        const double magnitude = p.sd > 0 ? std::log10(std::abs(p.mean) / p.sd) : 0;
-        const int digits = static_cast<int>(std::clamp(magnitude + 3, 4.0, 15.0));
-        text += fmt::format("  {0:{1}} {2:10.{7}g} {3:10.4g} {4:10.{7}g} {5:10.{7}g} {6:10.{7}g}\n", printable(p.name),
-                            width, p.mean, p.sd, p.q05, p.q50, p.q95, digits);
-    }
+    std::string text = '\n' + aligned(parameter_rows(shown));
     if (shown.size() < all.size()) text += fmt::format("  and {} more in summary.json\n", all.size() - shown.size());
     return text;
 }
@@ -35,23 +25,37 @@ std::string parameter_table(std::span<const ParameterSummary> all) {
 
 ProgressBar::ProgressBar(bool wanted) : enabled_(wanted && isatty(STDERR_FILENO) != 0) {}
 
-ProgressBar::~ProgressBar() {
+void ProgressBar::clear() const {
     if (shown_at_ > 0) std::fputs("\r\033[K", stderr);
 }
 
-void ProgressBar::show(Index done, Index steps) {
-    constexpr Index width = 30;
+void ProgressBar::show(double share_done, const char* unit, Index count, Index total) {
+    constexpr int width = 30;
     if (!enabled_ || clock_.seconds() < shown_at_ + 0.1) return;
     shown_at_ = clock_.seconds();
-    const double left = shown_at_ * static_cast<double>(steps - done) / static_cast<double>(done);
-    const std::string line = fmt::format("\r[{:<{}}] {}/{}, {} left\033[K", std::string(width * done / steps, '#'),
-                                         width, done, steps, duration(left));
+    const std::string line =
+        fmt::format("\r[{:<{}}] {} {}/{}, {} left\033[K", std::string(std::lround(width * share_done), '#'), width,
+                    unit, count, total, duration(shown_at_ * (1 / share_done - 1)));
     std::fputs(line.c_str(), stderr);
 }
 
 std::string printable(std::string text) {
     std::ranges::replace_if(
         text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
+    return text;
+}
+
+std::string aligned(const TextTable& table) {
+    std::vector<std::size_t> widths(table[0].size());
+    for (const auto& row : table) {
+        for (std::size_t k = 0; k < row.size(); ++k) widths[k] = std::max(widths[k], row[k].size());
+    }
+    std::string text;
+    for (const auto& row : table) {
+        text += fmt::format("  {:<{}}", printable(row[0]), widths[0]);
+        for (std::size_t k = 1; k < row.size(); ++k) text += fmt::format("  {:>{}}", printable(row[k]), widths[k]);
+        text += '\n';
+    }
     return text;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/results.hpp"
 #include "host/stopwatch.hpp"
+#include "tables.hpp"
 
 namespace steinlab {
 
@@ -11,9 +11,11 @@ public:
     explicit ProgressBar(bool wanted);
     ProgressBar(const ProgressBar&) = delete;
     ProgressBar& operator=(const ProgressBar&) = delete;
-    ~ProgressBar();
+    ~ProgressBar() { clear(); }
 
-    void show(Index done, Index steps);
+    /// As in `[###   ] step 3/6, 2 s left`.
+    void show(double share_done, const char* unit, Index count, Index total);
+    void clear() const;
 
 private:
     bool enabled_;
@@ -23,6 +25,9 @@ private:
 
 /// The short table that ends a run. With `list_parameters`, the first of them are in it.
 std::string results_table(const std::string& title, const Results& results, bool list_parameters);
+
+/// In columns: the first to the left, the others to the right.
+std::string aligned(const TextTable& table);
 
 /// Control characters as spaces, so that a user's text cannot drive the terminal.
 std::string printable(std::string text);

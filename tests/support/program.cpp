@@ -55,7 +55,7 @@ std::string Scratch::write(const std::string& name, std::string_view text) const
     return path / name;
 }
 
-pid_t Scratch::start(Words command) const {
+pid_t Scratch::start(Words command, const std::vector<int>& channels) const {
     std::vector<char*> words;
     for (std::string& word : command) words.push_back(word.data());
     words.push_back(nullptr);
@@ -64,6 +64,7 @@ pid_t Scratch::start(Words command) const {
     posix_spawn_file_actions_addchdir_np(&actions, path.c_str());
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, ".out", O_WRONLY | O_CREAT | O_TRUNC, 0600);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, ".error", O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    for (int i = 0; i < std::ssize(channels); ++i) posix_spawn_file_actions_adddup2(&actions, channels[i], 3 + i);
     pid_t child = 0;
     const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
     posix_spawn_file_actions_destroy(&actions);

@@ -54,7 +54,8 @@ public:
     /// Returns the file's full path.
     std::string write(const std::string& name, std::string_view text) const;
 
-    pid_t start(Words command) const;
+    /// The child gets `channels` as its descriptors 3, 4, ...
+    pid_t start(Words command, const std::vector<int>& channels = {}) const;
     Outcome finish(pid_t child) const;
     Outcome execute(const Words& command) const { return finish(start(command)); }
     Outcome steinlab(Words arguments) const;

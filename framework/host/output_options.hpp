@@ -1,0 +1,31 @@
+#pragma once
+
+#include <steinlab/radial.hpp>
+
+namespace steinlab {
+
+/// A recipe's `[output]`.
+struct OutputOptions final : Plugin {
+    bool report = true;
+    bool animation = true;
+    std::vector<std::vector<NumberOrText>> pairs;
+    std::string against;
+    double ksd_share = 0.1;
+    Slot<Kernel> ksd_kernel{R"({ type = "imq", bandwidth = 1 })"};
+    Slot<Kernel> mmd_kernel{"rbf"};
+
+    void declare(Options& options) override {
+        options.add("report", report, "Whether to write report.html");
+        options.add("animation", animation, "Whether to write animation.gif, where the target can be drawn");
+        options.add("pairs", pairs,
+                    "Parameters to plot against each other, by name or number; by default the first three");
+        options.add("against", against,
+                    "A metric for the horizontal axis of a sweep's charts; by default the first swept key");
+        options.add("ksd_share", ksd_share, "Most of the steps' cost to spend on tracing the Stein discrepancy")
+            .at_least(0);
+        options.add("ksd_kernel", ksd_kernel, "A radial kernel for the Stein discrepancy");
+        options.add("mmd_kernel", mmd_kernel, "A radial kernel for the MMD; a median rule is applied to exact draws");
+    }
+};
+
+}  // namespace steinlab

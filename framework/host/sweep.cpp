@@ -1,0 +1,96 @@
+#include "sweep.hpp"
+
+#include "recipe.hpp"
+#include "schema.hpp"
+
+#include <fmt/core.h>
+
+namespace steinlab {
+namespace {
+
+void pin(Setting& setting, const InputFiles& inputs) {
+    if (auto* table = std::get_if<Setting::Table>(&setting.value)) {
+        for (Entry& entry : *table) pin(entry.setting, inputs);
+    } else if (auto* items = std::get_if<Setting::List>(&setting.value)) {
+        for (Setting& item : *items) pin(item, inputs);
+    } else if (const auto found = inputs.find(setting.place() + to_toml(setting)); found != inputs.end()) {
+        setting.value = found->second.string();
+    }
+}
+
+}  // namespace
+
+Sweep::Sweep(Setting recipe, const std::vector<std::string>& fixed) : base_(std::move(recipe)) {
+    const Setting* section = base_.find("sweep");
+    if (section == nullptr) return;
+    add_axes(*section, "", fixed);
+    std::erase_if(std::get<Setting::Table>(base_.value), [](const Entry& entry) { return entry.key == "sweep"; });
+    // Inside a sweep these are off unless the recipe asks for them.
+    for (const char* key : {"report", "animation"}) {
+        if (!axes_.empty() && std::holds_alternative<Setting::Table>(base_["output"].value) &&
+            base_["output"].find(key) == nullptr) {
+            base_["output"][key].value = false;
+        }
+    }
+}
+
+void Sweep::add_axes(const Setting& table, const std::string& prefix, const std::vector<std::string>& fixed) {
+    constexpr Index most_runs = 100'000;
+    const auto* entries = std::get_if<Setting::Table>(&table.value);
+    if (entries == nullptr) {
+        throw InputError(fmt::format("{} must be {}.", cite(prefix.empty() ? "sweep" : "sweep." + prefix, table),
+                                     prefix.empty() ? "a table" : "a list of one or more values"));
+    }
+    for (const auto& [name, setting] : *entries) {
+        const std::string key = prefix.empty() ? name : fmt::format("{}.{}", prefix, name);
+        const auto* values = std::get_if<Setting::List>(&setting.value);
+        if (values == nullptr || values->empty()) {
+            add_axes(setting, key, fixed);
+        } else if (std::ranges::count(fixed, key) == 0) {
+            std::erase_if(axes_, [&](const Axis& axis) { return axis.key == key; });
+            axes_.push_back({key, *values});
+        }
+        size_ = 1;
+        for (const Axis& axis : axes_) size_ *= std::ssize(axis.values);
+        if (size_ > most_runs)
+            throw InputError(
+                fmt::format("{}: the sweep has more than the limit of {} runs.", setting.place(), most_runs));
+    }
+}
+
+std::vector<Setting> Sweep::values(Index run) const {
+    std::vector<Setting> chosen(axes_.size());
+    for (Index a = std::ssize(axes_) - 1; a >= 0; --a) {
+        chosen[a] = axes_[a].values[run % std::ssize(axes_[a].values)];
+        run /= std::ssize(axes_[a].values);
+    }
+    return chosen;
+}
+
+Setting Sweep::recipe(Index run) const {
+    Setting result = base_;
+    const std::vector<Setting> chosen = values(run);
+    for (std::size_t a = 0; a < axes_.size(); ++a) replace_setting(result, axes_[a].key, chosen[a]);
+    return result;
+}
+
+void Sweep::pin_paths(const InputFiles& inputs) {
+    pin(base_, inputs);
+    for (Axis& axis : axes_) {
+        for (Setting& value : axis.values) pin(value, inputs);
+    }
+}
+
+Setting Sweep::whole(const std::string& title) const {
+    Setting result = base_;
+    result["title"].value = title;
+    for (const auto& [key, values] : axes_) result["sweep"][key].value = values;
+    return result;
+}
+
+std::string label_of(const Setting& value) {
+    const auto* text = std::get_if<std::string>(&value.value);
+    return text != nullptr ? *text : to_toml(value);
+}
+
+}  // namespace steinlab

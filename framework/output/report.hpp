@@ -1,0 +1,17 @@
+#pragma once
+
+#include "host/experiment.hpp"
+#include "host/sweep.hpp"
+#include "scene.hpp"
+
+namespace steinlab {
+
+/// `scene` is null if the target cannot be drawn.
+std::string report_html(const Experiment& experiment, const Results& results, const Scene* scene,
+                        const std::string& recipe);
+
+/// `against` is the metric for the horizontal axes, or empty.
+std::string sweep_report_html(const std::string& title, const Sweep& sweep, const std::vector<SweepRow>& rows,
+                              const std::string& against, const std::string& recipe);
+
+}  // namespace steinlab
