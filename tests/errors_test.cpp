@@ -64,7 +64,7 @@ TEST_CASE("A faulty setting on the command line is refused") {
         {"boston", "data.path=nowhere.csv", "nowhere.csv: No such file"},
         {"boston", "data.response=mdev", R"(Did you mean "medv"?)"},
         {"boston", "data.features=['rm', 'medv']", "it is the response"},
-        {"boston", "model.layers[3].units=2", "model.layers"},
+        {"boston", "model.layers[3].units=2", "gives 2 outputs"},
         {"boston", "model.layers[4].units=2", "[1] to [3]"},
         {"boston", "model=logistic_regression", "data.positive"},
         {"iris", "data.positive=virginica", R"(no row in use has "virginica")"},

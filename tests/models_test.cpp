@@ -47,13 +47,13 @@ TEST_CASE("Every model's score agrees with finite differences") {
           "'linear', units = 3 }] }"}},
     }));
     const auto lab = assemble(experiment(recipe), settings);
-    CHECK(check_gradient(lab->target(), lab->sampler().particles().slice(0, 3), Random(1)).fault.empty());
+    CHECK(check_gradient(lab->target(), lab->sampler()->particles().slice(0, 3), Random(1)).fault.empty());
 }
 
 TEST_CASE("Minibatch scores weighted by their share of the rows add up to the full score") {
     const auto [recipe, tolerance] = GENERATE(table<std::string, double>({{"iris", 1e-10}, {"boston", 1e-3}}));
     const auto lab = assemble(experiment(recipe));
-    const auto points = lab->sampler().particles().slice(0, 4);
+    const auto points = lab->sampler()->particles().slice(0, 4);
     const auto rows = lab->target().rows();
     Matrix<double> sum(points.rows, points.cols);
     for (std::size_t begin = 0; begin < rows.size(); begin += 33) {

@@ -104,14 +104,14 @@ TEST_CASE("37 steps and then 63 from the saved state equal 100 steps") {
     const auto first = assemble(recipe, settings);
     REQUIRE(run(*first, [](Index done, Index) { return done < 37; }).steps == 37);
     State saved;
-    first->sampler().exchange(saved);
+    first->sampler()->exchange(saved);
     const auto second = assemble(recipe, settings);
     State restored(saved.fields());
-    second->sampler().exchange(restored);
-    for (Index step = 37; step < 100; ++step) second->sampler().step(step, nullptr);
+    second->sampler()->exchange(restored);
+    for (Index step = 37; step < 100; ++step) second->sampler()->step(step, nullptr);
 
-    CHECK(distance(second->sampler().particles(), whole->sampler().particles()) == 0);
-    CHECK(second->sampler().gradient_evaluations() == whole->sampler().gradient_evaluations());
+    CHECK(distance(second->sampler()->particles(), whole->sampler()->particles()) == 0);
+    CHECK(second->sampler()->gradient_evaluations() == whole->sampler()->gradient_evaluations());
 }
 
 TEST_CASE("The particles have the same bytes on 1, 2 and 3 threads") {

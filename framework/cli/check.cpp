@@ -2,6 +2,7 @@
 
 #include "host/experiment.hpp"
 #include "host/gradient_check.hpp"
+#include "output/terminal.hpp"
 
 #include <fmt/core.h>
 
@@ -9,12 +10,30 @@ namespace steinlab {
 
 ExitStatus check_command(const Arguments& arguments, const Registry& registry) {
     const Sweep sweep = arguments.sweep();
+    if (const auto& first = sweep.first(); first) {
+        const Arguments inner{.operands = {first->recipe.string()}, .is_first = true};
+        const ExitStatus status = check_command(inner, registry);
+        fmt::print("\nThat recipe runs first. The rest of {} can be checked once it has: add --set {}=ITS_FOLDER.\n",
+                   arguments.operands[0], first->key);
+        return status;
+    }
     for (Index run = 1; run < sweep.size(); ++run) {
         const Experiment valid(sweep.recipe(run), registry);
     }
     const Experiment experiment(sweep.recipe(0), registry);
     if (sweep.size() > 1)
         fmt::print("All {} runs of the sweep are valid. What follows is about the first.\n", sweep.size());
+    if (const Trainer* trainer = experiment.trainer()) {
+        const Network& network = trainer->fitted().network;
+        TextTable layers{{"layer", "type", "output", "parameters"}};
+        for (const Network::Node& node : network.nodes()) {
+            layers.push_back({node.layer->name, node.layer->origin->type, shape_text(node.shape),
+                              std::to_string(node.weights.size)});
+        }
+        fmt::print("{} is valid: {} steps on {} training rows of {}.\n\n{}", arguments.operands[0], trainer->steps(),
+                   experiment.data()->training_rows.size(), shape_text(network.shape_of(0)), aligned(layers));
+        return finished;
+    }
     const Target& target = experiment.target();
     fmt::print("{} is valid: {} dimension{}", arguments.operands[0], target.dimension(),
                target.dimension() == 1 ? "" : "s");
@@ -27,7 +46,7 @@ ExitStatus check_command(const Arguments& arguments, const Registry& registry) {
                    target.has_score() ? "log density" : "score");
         return finished;
     }
-    const View<const double> start = experiment.sampler().particles();
+    const View<const double> start = experiment.sampler()->particles();
     const GradientCheck check =
         check_gradient(target, start.slice(0, std::min<Index>(start.rows, 3)), experiment.random());
     if (!check.fault.empty()) target.refuse("", "has a wrong gradient. " + check.fault);

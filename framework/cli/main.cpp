@@ -34,6 +34,14 @@ const std::vector<Command>& commands() {
     static const std::vector<Command> all{
         {"", "RECIPE", 1, 1, {"out", "set"}, "run a recipe", run_command},
         {"check", "RECIPE", 1, 1, {"set"}, "validate it, and check the target's gradient", check_command},
+        {"predict", "DIR DATA", 2, 2, {"set"}, "predictions with intervals for new rows, as CSV", predict_command},
+        {"compare",
+         "DIR...",
+         1,
+         10'000,
+         {"out", "distance"},
+         "runs side by side; for task embeddings, their distances",
+         compare_command},
         {"list", "[KIND]", 0, 1, {}, "the plugins found", list_command},
         {"describe", "KIND/NAME", 1, 1, {}, "a plugin's options, and a recipe snippet", describe_command},
     };
@@ -76,6 +84,8 @@ ExitStatus dispatch(int count, char** words) {
     add("set", po::value(&arguments.overrides)->value_name("KEY=VALUE"), "change the recipe, as in sampler.steps=500");
     add("threads", po::value(&threads)->value_name("N"), "by default one for each core");
     add("plugins", po::value(&folders)->value_name("DIR"), "one more folder of plugins");
+    add("distance", po::value(&arguments.distance)->value_name("NAME"),
+        "for compare: cosine (the default), normalized_cosine, correlation, kl, asymmetric_kl, jsd or entropy");
     add("quiet", po::bool_switch(&arguments.quiet), "no progress bar and no table of results");
     add("help,h", "this text");
     add("version", "the version");
@@ -99,9 +109,9 @@ ExitStatus dispatch(int count, char** words) {
     if (arguments.operands.size() < command.fewest || arguments.operands.size() > command.most) {
         throw InputError(fmt::format("Usage: {} [options]", command.usage()));
     }
-    for (const std::string option : {"out", "set"}) {
+    for (const std::string option : {"out", "set", "distance"}) {
         if (given.count(option) > 0 && std::ranges::count(command.options, option) == 0) {
-            throw InputError(fmt::format("steinlab {} takes no --{}.", command.name, option));
+            throw InputError(fmt::format("{} takes no --{}.", command.usage(), option));
         }
     }
     if (given.count("threads") > 0 && (threads < 1 || threads > most_threads)) {
@@ -122,6 +132,9 @@ ExitStatus complain(const std::string& message, ExitStatus status) {
 
 Sweep Arguments::sweep() const {
     Setting recipe = read_recipe(operands[0]);
+    if (const Setting* first = recipe.find("first"); first != nullptr && is_first) {
+        throw InputError(fmt::format("{}: a recipe that runs first cannot have a [first] of its own.", first->place()));
+    }
     std::vector<std::string> keys;
     keys.reserve(overrides.size());
     for (const std::string& assignment : overrides) keys.push_back(override_setting(recipe, assignment));

@@ -27,11 +27,24 @@ void catch_interruptions() {
     for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 
-std::filesystem::path folder_for(const Arguments& arguments) {
-    catch_interruptions();
-    if (!arguments.out.empty()) return arguments.out;
-    return RunFolder::fresh_path(std::filesystem::path(arguments.operands[0]).stem());
-}
+/// The run's folder, which is made only when there is something to write.
+class Destination {
+public:
+    explicit Destination(const Arguments& arguments) : arguments_(arguments) {
+        if (!arguments.out.empty()) RunFolder::require_unused(arguments.out);
+    }
+
+    const RunFolder& folder() {
+        if (folder_) return *folder_;
+        catch_interruptions();
+        if (!arguments_.out.empty()) return folder_.emplace(arguments_.out);
+        return folder_.emplace(RunFolder::fresh_path(std::filesystem::path(arguments_.operands[0]).stem()));
+    }
+
+private:
+    const Arguments& arguments_;
+    std::optional<RunFolder> folder_;
+};
 
 void write_pictures(const Experiment& experiment, const Results& results, const std::string& recipe,
                     const RunFolder& folder) {
@@ -52,22 +65,27 @@ Results run_into(Experiment& experiment, const RunFolder& folder, const Stopwatc
         show_progress(done, steps);
         return !interrupted;
     });
-    folder.write("particles.csv", particles_csv(results));
+    if (const Trainer* trainer = experiment.trainer()) {
+        folder.write("model.safetensors", trainer->fitted().save(experiment.data()->layout));
+    } else {
+        folder.write("particles.csv", particles_csv(results));
+    }
     folder.write("trace.csv", trace_csv(results));
     if (!results.failure.empty()) {
         throw std::runtime_error(
             fmt::format("{} The last good state is in {}.", results.failure, folder.path().string()));
     }
     if (results.predictions) folder.write("predictions.csv", predictions_csv(*results.predictions, *experiment.data()));
+    if (!results.probe.empty()) folder.write("embedding.csv", embedding_csv(results.information));
     write_pictures(experiment, results, recipe, folder);
     folder.write("summary.json", summary_json(experiment, results, checksums, total.seconds()));
     return results;
 }
 
-ExitStatus run_one(const Setting& recipe, const Arguments& arguments, const Registry& registry,
-                   const Stopwatch& total) {
+ExitStatus run_one(const Setting& recipe, Destination& destination, const Arguments& arguments,
+                   const Registry& registry, const Stopwatch& total) {
     Experiment experiment(recipe, registry);
-    const RunFolder folder(folder_for(arguments));
+    const RunFolder& folder = destination.folder();
     ProgressBar progress(!arguments.quiet);
     const Results results = run_into(experiment, folder, total, [&](Index done, Index steps) {
         progress.show(static_cast<double>(done) / static_cast<double>(steps), "step", done, steps);
@@ -81,7 +99,20 @@ ExitStatus run_one(const Setting& recipe, const Arguments& arguments, const Regi
     return finished;
 }
 
-ExitStatus run_sweep(Sweep& sweep, const Arguments& arguments, const Registry& registry, const Stopwatch& total) {
+/// Between the runs' task embeddings, if they all made one with the same probe.
+std::optional<Distances> distances_in(const RunFolder& folder, const Sweep& sweep, std::span<const SweepRow> rows) {
+    std::vector<Embedding> embeddings;
+    for (Index i = 0; i < std::ssize(rows); ++i) {
+        if (!exists(folder.path() / rows[i].folder / "embedding.csv")) return std::nullopt;
+        Embedding& added = embeddings.emplace_back(StoredRun(folder.path() / rows[i].folder).embedding());
+        added.label = sweep.label(i);
+        if (added.probe != embeddings[0].probe || added.layers != embeddings[0].layers) return std::nullopt;
+    }
+    return Distances(embeddings, distance_names()[0]);
+}
+
+ExitStatus run_sweep(Sweep& sweep, Destination& destination, const Arguments& arguments, const Registry& registry,
+                     const Stopwatch& total) {
     std::string title;
     std::string against;
     for (Index i = sweep.size() - 1; i >= 0; --i) {  // nothing runs unless every combination is valid
@@ -90,7 +121,7 @@ ExitStatus run_sweep(Sweep& sweep, const Arguments& arguments, const Registry& r
         against = experiment.output.against;
         sweep.pin_paths(experiment.assembly().inputs);
     }
-    const RunFolder folder(folder_for(arguments));
+    const RunFolder& folder = destination.folder();
     const std::string recipe = to_toml_document(sweep.whole(title));
     folder.write("recipe.toml", recipe);
 
@@ -119,7 +150,10 @@ ExitStatus run_sweep(Sweep& sweep, const Arguments& arguments, const Registry& r
     progress.clear();
     folder.write("results.csv", text_csv(sweep_table(sweep, rows, 0)));
     if (interrupted) return failed;
-    folder.write("report.html", sweep_report_html(title, sweep, rows, against, recipe));
+    const auto distances = distances_in(folder, sweep, rows);
+    if (distances) folder.write("distances.csv", distances_csv(*distances));
+    folder.write("report.html",
+                 sweep_report_html(title, sweep, rows, against, distances ? &*distances : nullptr, recipe));
     folder.write("summary.json", sweep_summary_json(title, sweep, rows, total.seconds()));
     if (!arguments.quiet) {
         fmt::print("{}\n\n{}\nThe results are in {}\n", printable(title), aligned(sweep_table(sweep, rows, 4)),
@@ -133,9 +167,18 @@ ExitStatus run_sweep(Sweep& sweep, const Arguments& arguments, const Registry& r
 ExitStatus run_command(const Arguments& arguments, const Registry& registry) {
     const Stopwatch total;
     Sweep sweep = arguments.sweep();
-    if (!arguments.out.empty()) RunFolder::require_unused(arguments.out);
-    if (sweep.axes().empty()) return run_one(sweep.recipe(0), arguments, registry, total);
-    return run_sweep(sweep, arguments, registry, total);
+    Destination destination(arguments);
+    if (sweep.first()) {
+        const Arguments inner{.operands = {sweep.first()->recipe.string()},
+                              .out = destination.folder().path() / "first",
+                              .quiet = arguments.quiet,
+                              .is_first = true};
+        if (const ExitStatus status = run_command(inner, registry); status != finished) return status;
+        if (!arguments.quiet) fmt::print("\n");
+        sweep.finish_first(inner.out);
+    }
+    if (sweep.axes().empty()) return run_one(sweep.recipe(0), destination, arguments, registry, total);
+    return run_sweep(sweep, destination, arguments, registry, total);
 }
 
 }  // namespace steinlab

@@ -95,6 +95,8 @@ struct Summary {
         const View<double> logits(outputs.data(), ensemble.members, ensemble.outputs);
         const std::span<double> chances = result.probabilities.row(at);
         for (Index m = 0; m < logits.rows; ++m) {
+            for (Index c = 0; c < logits.cols; ++c)
+                result.logits(at, c) += logits(m, c) / static_cast<double>(logits.rows);
             const double logit = logits(m, static_cast<Index>(observed));
             scratch[m] = logit - softmax(logits.row(m));
             for (Index c = 0; c < logits.cols; ++c) chances[c] += logits(m, c) / static_cast<double>(logits.rows);
@@ -131,7 +133,9 @@ Predictions predict(const Ensemble& ensemble, const Data& data, std::span<const 
     if (detail == Detail::intervals && is_number) result.rank = result.mean;
     if (!is_number) result.probabilities = Matrix<double>(count, std::ssize(data.layout.classes));
 
-    constexpr Index chunk = 96;
+    if (ensemble.likelihood == Likelihood::categorical) result.logits = result.probabilities;
+
+    const Index chunk = ensemble.chunk;
     parallel_for(divide_up(count, chunk), [&](Index c) {
         thread_local Matrix<double> outputs;
         const auto part = rows.subspan(c * chunk, std::min(chunk, count - c * chunk));

@@ -236,10 +236,10 @@ void multiply(Factor<float> a, Factor<float> b, View<float> result, Write write)
     HWY_DYNAMIC_DISPATCH(multiply_floats)(a, b, result, write);
 }
 
-void sum_rows(View<const float> matrix, std::span<float> sums) {
+void add_rows(View<const float> matrix, std::span<float> sums) {
     thread_local std::vector<float> ones;
     if (std::ssize(ones) < matrix.rows) ones.resize(matrix.rows, 1);
-    multiply(View(ones.data(), 1, matrix.rows), matrix, View(sums.data(), 1, matrix.cols));
+    multiply(View(ones.data(), 1, matrix.rows), matrix, View(sums.data(), 1, matrix.cols), Write::add);
 }
 
 }  // namespace steinlab

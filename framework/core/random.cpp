@@ -1,6 +1,9 @@
 #include <steinlab/random.hpp>
 
+#include <steinlab/simd.hpp>
+
 #include <Random123/philox.h>
+#include <Random123/threefry.h>
 
 #include <cmath>
 #include <numbers>
@@ -42,6 +45,42 @@ Index Random::below(Index count) {
 double Random::normal() {
     const double radius = std::sqrt(-2 * std::log(uniform()));
     return radius * std::cos(2 * std::numbers::pi * uniform());
+}
+
+/// Threefry needs only additions, rotations and XOR, so it vectorises; 13 rounds pass BigCrush with one to spare
+/// (Salmon et al., 2011). Box and Muller's transform makes two normals from each two words.
+void Random::normals(std::span<float> values) {
+    constexpr Index block = 512;
+    const std::uint64_t seed = bits();
+    const threefry4x32_key_t key{{static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32), 0, 0}};
+    for (Index begin = 0; begin < std::ssize(values); begin += block) {
+        const Index count = std::min(block, std::ssize(values) - begin);
+        const Index quarter = divide_up(count, 64) * 16;
+        alignas(64) float radii[block / 2], angles[block / 2], last[block];
+        float* out = count == 4 * quarter ? &values[begin] : last;
+        vectorized([&, key, begin, quarter, out] {
+            for (std::uint32_t i = 0; i < static_cast<std::uint32_t>(quarter); ++i) {
+                const auto words = threefry4x32_R(13, {{i, static_cast<std::uint32_t>(begin / block), 0, 0}}, key);
+                for (const Index half : {0, 1}) {
+                    (radii + half * quarter)[i] =
+                        (static_cast<float>(static_cast<std::int32_t>(words.v[2 * half] >> 1)) + 0.5F) * 0x1p-31F;
+                    (angles + half * quarter)[i] =
+                        static_cast<float>(static_cast<std::int32_t>(words.v[2 * half + 1])) *
+                        (0x1p-31F * std::numbers::pi_v<float>);
+                }
+            }
+#pragma omp simd
+            for (Index i = 0; i < 2 * quarter; ++i) radii[i] = std::sqrt(-2 * std::log(radii[i]));
+#pragma omp simd
+            for (Index i = 0; i < 2 * quarter; ++i) {
+                const float cosine = std::cos(angles[i]);
+                out[i] = radii[i] * cosine;
+                out[2 * quarter + i] =
+                    radii[i] * std::copysign(std::sqrt(std::max((1 - cosine) * (1 + cosine), 0.0F)), angles[i]);
+            }
+        });
+        if (out == last) std::copy_n(last, count, &values[begin]);
+    }
 }
 
 /// Marsaglia and Tsang (2000). The standard library's algorithm differs from one vendor to the next.

@@ -192,11 +192,16 @@ bool spells_missing(std::string_view cell) {
 
 void TableFormat::declare(Options& options) {
     options.add("separator", separator, "Between cells; by default found from the file")
-        .one_of({",", ";", "\t", "|", " "});
-    options.add("decimal", decimal, "The decimal mark; by default found from the file").one_of({".", ","});
-    options.add("header", header,
-                "Whether a row names the columns (else they are x1, x2, ...); by default found from the file");
-    options.add("skip", skip, "Lines above the table; by default found from the file").at_least(0);
+        .one_of({",", ";", "\t", "|", " "})
+        .training_only();
+    options.add("decimal", decimal, "The decimal mark; by default found from the file")
+        .one_of({".", ","})
+        .training_only();
+    options
+        .add("header", header,
+             "Whether a row names the columns (else they are x1, x2, ...); by default found from the file")
+        .training_only();
+    options.add("skip", skip, "Lines above the table; by default found from the file").at_least(0).training_only();
     options.add("encoding", encoding, "Of a file without a byte-order mark");
 }
 

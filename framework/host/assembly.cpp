@@ -27,7 +27,7 @@ public:
     std::string locate(std::string_view option) const override {
         if (option.empty()) {
             return fmt::format("{}: {}", table_.place(),
-                               type.empty() ? "the recipe" : fmt::format(R"({} "{}")", key_, type));
+                               type.empty() ? "the recipe" : fmt::format(R"({} "{}")", key_, label()));
         }
         const Setting* given = table_.find(option);
         if (given != nullptr && !std::holds_alternative<Setting::Table>(given->value))
@@ -39,7 +39,21 @@ public:
         return assembly_.make(std::string(kind), value_from_plugin(setting, table_), dotted(key_, kind));
     }
 
+    std::string setting(Plugin& plugin, std::string_view changes) const override {
+        Setting table = resolved(plugin);
+        const Setting given = value_from_plugin(changes, table_);
+        for (const auto& [name, value] : std::get<Setting::Table>(given.value)) table[name] = value;
+        return to_toml(table);
+    }
+
 private:
+    /// A plugin that has been given a name is better known by that.
+    std::string label() const {
+        const Setting* name = table_.find("name");
+        return name != nullptr && std::holds_alternative<std::string>(name->value) ? std::get<std::string>(name->value)
+                                                                                   : type;
+    }
+
     Assembly& assembly_;
     Setting table_;
     std::string key_;
@@ -102,7 +116,7 @@ void Assembly::fill(const Option& option, const Setting* given, const Setting& p
     if (auto* const* group = std::get_if<Plugin*>(&option.member)) {
         return configure(**group, given != nullptr ? *given : Setting{{}, parent.source}, key);
     }
-    if (given == nullptr) return;
+    if (given == nullptr || (is_predicting && option.is_training_only && given->source->has_lines)) return;
     const auto* items = std::get_if<Setting::List>(&given->value);
     if (items != nullptr && items->empty() && (option.is_required || current_value(option))) {
         throw InputError(fmt::format("{} must not be empty.", cite(key, *given)));

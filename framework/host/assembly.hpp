@@ -24,6 +24,9 @@ public:
     void configure(Plugin& plugin, const Setting& table, const std::string& key, const std::string& kind = {},
                    const std::string& type = {});
 
+    /// Whether to pass over what a recipe's file, unlike `--set`, says for options that are `training_only`.
+    bool is_predicting = false;
+
     /// The files that went into what was made.
     std::set<std::filesystem::path> libraries;
     InputFiles inputs;

@@ -5,35 +5,33 @@
 
 namespace steinlab {
 
-/// Scores a sampler's particles, along the run and at its end.
+/// Scores what an algorithm has found, along the run and at its end. This base scores predictions.
 class Assessment {
 public:
+    /// The one that suits the experiment's sampler or trainer.
+    static std::unique_ptr<Assessment> of(const Experiment& experiment);
+
     explicit Assessment(const Experiment& experiment);
+    Assessment(const Assessment&) = delete;
+    Assessment& operator=(const Assessment&) = delete;
+    virtual ~Assessment() = default;
 
     /// Sees the state before the first step and after each one.
-    void watch(Index done);
-    void trace(TraceRow& row);
+    virtual void watch(Index /*done*/) {}
+    virtual void trace(TraceRow& row);
     /// Fills in the metrics, the predictions and the verdict.
-    void conclude(Results& results);
-    /// Fills in the particles and their summary.
-    void keep_state(Results& results) const;
+    virtual void conclude(Results& results);
+    /// Fills in what is kept even of a run that has failed.
+    virtual void keep_state(Results& /*results*/) const {}
 
-private:
-    std::optional<Predictions> predict(std::span<const Index> rows, Detail detail) const;
-    Matrix<double> scores(View<const double> particles) const;
-    View<const double> measured_particles() const;
-    double stein_discrepancy(View<const double> scores) const;
+protected:
+    /// Nothing if there is no response. `rows` is not empty.
+    virtual std::optional<Predictions> predict(std::span<const Index> rows, Detail detail) const = 0;
 
-    const Experiment& experiment_;
-    const Target& target_;
-    const Sampler& sampler_;
-    const Data* data_;
-    Truth truth_;
-    Film film_;
-    std::vector<Index> traced_rows_;
-    /// The steps that pay for one Stein discrepancy, and the step from which the next is due.
-    double ksd_interval_;
-    double ksd_due_ = 0;
+    const Experiment& experiment;
+    std::vector<Index> traced_rows;
 };
+
+std::unique_ptr<Assessment> assess_particles(const Experiment& experiment);
 
 }  // namespace steinlab

@@ -14,13 +14,17 @@ void Experiment::declare(Options& options) {
     options.add("model", model_, "With data, takes the place of the target");
     options.add("init", init_, "Where particles start; by default the target decides");
     options.add("sampler", sampler_, "The method");
+    options.add("trainer", trainer_, "Takes the place of the sampler, to fit one network");
     options.add("output", output, "What is written and measured");
 }
 
 void Experiment::check_structure() const {
     if (target_ && model_) refuse("model", "takes the place of [target]. Remove one of them.");
     if (!target_ && !model_) refuse("", "needs a [target], or [data] with a [model].");
-    if (!sampler_) refuse("", R"(needs a [sampler], such as type = "svgd".)");
+    if (!sampler_ && !trainer_) refuse("", R"(needs a [sampler], such as type = "svgd", or a [trainer].)");
+    if (sampler_ && trainer_) refuse("trainer", "takes the place of [sampler]. Remove one of them.");
+    if (trainer_ && (!model_ || !data_)) refuse("trainer", "needs [data] and a [model].");
+    if (trainer_ && init_) refuse("init", "is for a sampler's particles, and a trainer has none.");
     if (data_ && !target().demand()) target().refuse("", "takes no [data].");
     for (const auto& [option, slot] :
          {std::pair("ksd_kernel", &output.ksd_kernel), std::pair("mmd_kernel", &output.mmd_kernel)}) {
@@ -57,16 +61,21 @@ Experiment::Experiment(const Setting& recipe, const Registry& registry)
     : title(std::filesystem::path(recipe.source->name).stem()), assembly_(registry) {
     assembly_.configure(*this, recipe, "");
     check_structure();
-    if (data_) {
-        const Stopwatch reading;
-        data_->load(target().demand().value_or(Demand()), random().stream("data"));
-        read_seconds = reading.seconds();
+    Target& target = model_ ? *model_ : *target_;
+    const Stopwatch reading;
+    target.open();
+    if (data_) data_->load(target.demand().value_or(Demand()), random().stream("data"));
+    read_seconds = reading.seconds();
+    if (trainer_) {
+        const Architecture* architecture = model_->architecture(*data_);
+        if (architecture == nullptr) trainer_->refuse("", "needs a model that is a network.");
+        trainer_->start(*architecture, *data_, random().stream("trainer"));
+        return;
     }
-    (model_ ? *model_ : *target_).prepare(data());
+    target.prepare(data());
     pairs();  // refuses unknown names before the run
-    if (init_) init_->prepare(target());
-    problem_ = {&target(), init_.get(), random().stream("sampler")};
-    sampler_->start(problem_);
+    if (init_) init_->prepare(target);
+    sampler_->start({&target, init_.get(), random().stream("sampler")});
 }
 
 }  // namespace steinlab

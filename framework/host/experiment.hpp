@@ -5,10 +5,11 @@
 
 #include <steinlab/model.hpp>
 #include <steinlab/sampler.hpp>
+#include <steinlab/trainer.hpp>
 
 namespace steinlab {
 
-/// A recipe, validated and assembled: its data are loaded and its sampler stands before the first step.
+/// A recipe, validated and assembled: its data are loaded and its sampler or trainer stands before the first step.
 /// Everything that is wrong with a recipe comes out of the constructor as an InputError.
 class Experiment final : public Plugin {
 public:
@@ -19,8 +20,10 @@ public:
     const Target& target() const { return model_ ? *model_ : *target_; }
     /// Null if the recipe has none.
     const Data* data() const { return data_.get(); }
-    Sampler& sampler() const { return *sampler_; }
-    const Problem& problem() const { return problem_; }
+    /// One of these is null. With a trainer, the target is not prepared.
+    Sampler* sampler() const { return sampler_.get(); }
+    Trainer* trainer() const { return trainer_.get(); }
+    Algorithm& algorithm() const { return sampler_ ? static_cast<Algorithm&>(*sampler_) : *trainer_; }
     const Assembly& assembly() const { return assembly_; }
     Random random() const { return Random(seed); }
     /// The places among the reported values of `output.pairs`.
@@ -40,7 +43,7 @@ private:
     Slot<Model> model_;
     Slot<Init> init_;
     Slot<Sampler> sampler_;
-    Problem problem_;
+    Slot<Trainer> trainer_;
 };
 
 }  // namespace steinlab

@@ -59,8 +59,8 @@ const steinlab_descriptor& open_library(const fs::path& path) {
 }  // namespace
 
 const std::vector<std::string>& Registry::kinds() {
-    static const std::vector<std::string> all{"target", "model",    "data",      "init", "sampler",
-                                              "kernel", "schedule", "optimizer", "layer"};
+    static const std::vector<std::string> all{"target", "model",    "data",      "init",  "sampler",
+                                              "kernel", "schedule", "optimizer", "layer", "trainer"};
     return all;
 }
 

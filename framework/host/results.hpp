@@ -4,6 +4,7 @@
 #include "film.hpp"
 
 #include <steinlab/figures.hpp>
+#include <steinlab/layer.hpp>
 #include <steinlab/predictions.hpp>
 
 namespace steinlab {
@@ -51,6 +52,10 @@ struct Results {
     std::vector<Mode> modes;
     Matrix<double> exact;
     Film film;
+
+    /// From a trainer. With a probe, the information is a task embedding.
+    LayerInformation information;
+    std::string probe;
 };
 
 }  // namespace steinlab

@@ -15,6 +15,7 @@ bool is_traced(Index done, Index steps) {
 }
 
 void take_steps(Algorithm& algorithm, Assessment& assessment, const Observer& observer, Results& results) {
+    algorithm.set_up();
     assessment.watch(0);
     while (results.steps < algorithm.steps()) {
         TraceRow row{results.steps + 1, {}};
@@ -38,15 +39,15 @@ void take_steps(Algorithm& algorithm, Assessment& assessment, const Observer& ob
 
 Results run(Experiment& experiment, const Observer& observer) {
     Results results;
-    Assessment assessment(experiment);
+    const auto assessment = Assessment::of(experiment);
     try {
-        take_steps(experiment.sampler(), assessment, observer, results);
-        assessment.conclude(results);
+        take_steps(experiment.algorithm(), *assessment, observer, results);
+        assessment->conclude(results);
     } catch (const std::exception& error) {
         results.failure = error.what();
     }
-    results.gradient_evaluations = experiment.sampler().gradient_evaluations();
-    assessment.keep_state(results);
+    results.gradient_evaluations = experiment.algorithm().gradient_evaluations();
+    assessment->keep_state(results);
     return results;
 }
 

@@ -124,7 +124,9 @@ struct Reader {
         } else if constexpr (std::is_same_v<T, std::string>) {
             return word<T>();
         } else if constexpr (std::is_same_v<T, std::filesystem::path>) {
-            const auto path = setting.source->folder / word<T>();
+            if (word<T>().empty() && option.is_required) refuse<T>();
+if (word<T>().empty()) return {};
+const auto path = setting.source->folder / word<T>();
             std::error_code error;
             const auto real = canonical(path, error);
             if (!error) return real;
@@ -174,7 +176,7 @@ std::vector<Option> options_of(Plugin& plugin) {
 std::string cite(const std::string& key, const Setting& setting) {
     constexpr std::size_t longest = 60;
     std::string value = to_toml(setting);
-    if (value.size() > longest) value = value.substr(0, value.find_last_of(" /[\"", longest) + 1) + "...";
+    if (value.size() > longest) value = value.substr(0, value.find_last_of(" /[", longest) + 1) + "...";
     return fmt::format("{}: {} = {}", setting.place(), key, value);
 }
 

@@ -8,6 +8,16 @@
 namespace steinlab {
 namespace {
 
+struct FirstOptions final : Plugin {
+    std::filesystem::path recipe;
+    std::string key;
+
+    void declare(Options& options) override {
+        options.add("recipe", recipe, "Runs before this one").required();
+        options.add("key", key, "Is set to the folder of that run").required();
+    }
+};
+
 void pin(Setting& setting, const InputFiles& inputs) {
     if (auto* table = std::get_if<Setting::Table>(&setting.value)) {
         for (Entry& entry : *table) pin(entry.setting, inputs);
@@ -21,10 +31,15 @@ void pin(Setting& setting, const InputFiles& inputs) {
 }  // namespace
 
 Sweep::Sweep(Setting recipe, const std::vector<std::string>& fixed) : base_(std::move(recipe)) {
-    const Setting* section = base_.find("sweep");
-    if (section == nullptr) return;
-    add_axes(*section, "", fixed);
-    std::erase_if(std::get<Setting::Table>(base_.value), [](const Entry& entry) { return entry.key == "sweep"; });
+    if (const Setting* section = base_.find("first")) {
+        FirstOptions options;
+        const Registry unused;
+        Assembly(unused).configure(options, *section, "first");
+        if (std::ranges::count(fixed, options.key) == 0) first_ = {options.recipe, options.key};
+    }
+    if (const Setting* section = base_.find("sweep")) add_axes(*section, "", fixed);
+    std::erase_if(std::get<Setting::Table>(base_.value),
+                  [](const Entry& entry) { return entry.key == "sweep" || entry.key == "first"; });
     // Inside a sweep these are off unless the recipe asks for them.
     for (const char* key : {"report", "animation"}) {
         if (!axes_.empty() && std::holds_alternative<Setting::Table>(base_["output"].value) &&
@@ -72,6 +87,21 @@ Setting Sweep::recipe(Index run) const {
     const std::vector<Setting> chosen = values(run);
     for (std::size_t a = 0; a < axes_.size(); ++a) replace_setting(result, axes_[a].key, chosen[a]);
     return result;
+}
+
+std::string Sweep::label(Index run) const {
+    std::string text;
+    const std::vector<Setting> chosen = values(run);
+    for (std::size_t a = 0; a < axes_.size(); ++a) {
+        text += fmt::format("{}{}={}", a == 0 ? "" : " ", axes_[a].key.substr(axes_[a].key.rfind('.') + 1),
+                            label_of(chosen[a]));
+    }
+    return text;
+}
+
+void Sweep::finish_first(const std::filesystem::path& folder) {
+    replace_setting(base_, first_->key, {absolute(folder).string(), base_.source});
+    first_.reset();
 }
 
 void Sweep::pin_paths(const InputFiles& inputs) {

@@ -15,8 +15,16 @@ public:
         Setting::List values;
     };
 
-    /// Takes the section out of the recipe. A key among `fixed` is not swept.
+    /// Takes `[sweep]` and `[first]` out of the recipe. They leave a key among `fixed` alone.
     Sweep(Setting recipe, const std::vector<std::string>& fixed);
+
+    /// A recipe's `[first]`: another recipe, which runs before it and whose folder becomes the value of `key`.
+    struct First {
+        std::filesystem::path recipe;
+        std::string key;
+    };
+    const std::optional<First>& first() const { return first_; }
+    void finish_first(const std::filesystem::path& folder);
 
     /// None for a plain recipe, which is a sweep of one run.
     const std::vector<Axis>& axes() const { return axes_; }
@@ -24,6 +32,8 @@ public:
     /// The last axis changes fastest.
     std::vector<Setting> values(Index run) const;
     Setting recipe(Index run) const;
+    /// `classes=[1, 2] seed=1`
+    std::string label(Index run) const;
 
     /// Makes these paths absolute, wherever the recipe gives them.
     void pin_paths(const InputFiles& inputs);
@@ -36,6 +46,7 @@ private:
     Setting base_;
     std::vector<Axis> axes_;
     Index size_ = 1;
+    std::optional<First> first_;
 };
 
 /// How one run of a sweep ended.

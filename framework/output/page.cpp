@@ -75,7 +75,8 @@ std::string Page::html() const {
         boost::replace_all_copy(content_.dump(-1, ' ', false, Json::error_handler_t::replace), "<", "\\u003c");
     std::string page = page_files::html;
     boost::replace_first(page, "/*STYLE*/", page_files::css);
-    boost::replace_first(page, "/*SCRIPT*/", std::string(page_files::charts) + page_files::script);
+    boost::replace_first(page, "/*SCRIPT*/",
+                         std::string(page_files::charts) + page_files::heatmap + page_files::script);
     boost::replace_first(page, "/*DATA*/", data);
     return page;
 }
@@ -86,6 +87,7 @@ std::string plain_name(const std::string& name) {
          std::initializer_list<std::pair<const char*, const char*>>{{"ksd", "Stein discrepancy"},
                                                                     {"mmd", "MMD from exact draws"},
                                                                     {"rmse", "RMSE"},
+                                                                    {"kl nats", "information (nats)"},
                                                                     {"auc", "AUC"},
                                                                     {"log likelihood", "log-likelihood"},
                                                                     {"coverage", "coverage of 90% intervals"},

@@ -9,11 +9,18 @@ namespace steinlab {
 namespace {
 
 std::string what_was_done(const Experiment& experiment, const Results& results) {
+    if (const Trainer* trainer = experiment.trainer()) {
+        const Network& network = trainer->fitted().network;
+        return fmt::format(
+            R"(The trainer "{}" took {} steps on a network of {} layers and {} parameters, with {} training rows.)",
+            trainer->origin->type, results.steps, network.nodes().size(), network.weight_count(),
+            experiment.data()->training_rows.size());
+    }
     const Index d = experiment.target().dimension();
     const Index n = results.particles.rows;
     const Data* data = experiment.data();
     return fmt::format(R"(The sampler "{}" moved {} particle{} for {} steps on the {} "{}" in {} dimension{}{}.)",
-                       experiment.sampler().origin->type, n, n == 1 ? "" : "s", results.steps,
+                       experiment.sampler()->origin->type, n, n == 1 ? "" : "s", results.steps,
                        data != nullptr ? "model" : "target", experiment.target().origin->type, d, d == 1 ? "" : "s",
                        data != nullptr ? fmt::format(", fitted to {} rows", data->training_rows.size()) : "");
 }
@@ -43,7 +50,10 @@ std::string how_it_scored(const Experiment& experiment, const Results& results) 
 
 void add_traces(Page& page, const Results& results) {
     constexpr std::size_t most_charts = 24;
-    page.section("Along the run", results.predictions ? "Test scores here are from at most 500 of the test rows." : "");
+    page.section("Along the run",
+                 results.predictions
+                     ? "Test scores here are from at most 500 of the test rows, and without a trainer's noise."
+                     : "");
     std::vector<Chart> charts;
     for (const std::string& name : trace_columns(results)) {
         std::vector<double> steps;
@@ -87,7 +97,8 @@ std::string report_html(const Experiment& experiment, const Results& results, co
 
     if (scene != nullptr) add_scene(page, *scene);
     if (results.predictions) add_predictions(page, *results.predictions, *experiment.data());
-    add_posterior(page, experiment, results);
+    add_information(page, results.information);
+    if (experiment.sampler() != nullptr) add_posterior(page, experiment, results);
     add_traces(page, results);
     page.section("Recipe", "With every default filled in. Running it gives these results again.");
     page.add_code(recipe);

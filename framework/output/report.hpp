@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/embedding.hpp"
 #include "host/experiment.hpp"
 #include "host/sweep.hpp"
 #include "scene.hpp"
@@ -10,8 +11,10 @@ namespace steinlab {
 std::string report_html(const Experiment& experiment, const Results& results, const Scene* scene,
                         const std::string& recipe);
 
-/// `against` is the metric for the horizontal axes, or empty.
+/// `against` is the metric for the horizontal axes, or empty. `distances` is null unless the runs made task embeddings.
 std::string sweep_report_html(const std::string& title, const Sweep& sweep, const std::vector<SweepRow>& rows,
-                              const std::string& against, const std::string& recipe);
+                              const std::string& against, const Distances* distances, const std::string& recipe);
+
+std::string distances_report_html(const Distances& distances);
 
 }  // namespace steinlab

@@ -1,6 +1,6 @@
 #include "report.hpp"
 
-#include "page.hpp"
+#include "report_sections.hpp"
 #include "tables.hpp"
 
 #include <fmt/format.h>
@@ -97,7 +97,7 @@ Chart metric_chart(const Groups& groups, const std::string& name, const std::str
 }  // namespace
 
 std::string sweep_report_html(const std::string& title, const Sweep& sweep, const std::vector<SweepRow>& rows,
-                              const std::string& against, const std::string& recipe) {
+                              const std::string& against, const Distances* distances, const std::string& recipe) {
     std::vector<std::string> keys;
     for (const Sweep::Axis& axis : sweep.axes()) keys.push_back(axis.key);
     const auto failed = std::ranges::count_if(rows, [](const SweepRow& row) { return !row.failure.empty(); });
@@ -105,6 +105,8 @@ std::string sweep_report_html(const std::string& title, const Sweep& sweep, cons
     page.lead(std::nullopt,
               {fmt::format("{} runs over {}. Of these, {} converged and {} failed.", rows.size(),
                            fmt::join(keys, " and "), std::ranges::count(rows, true, &SweepRow::converged), failed)});
+
+    if (distances != nullptr) add_distances(page, *distances);
 
     const Groups groups(sweep, rows);
     std::vector<std::string> names = sweep_metrics(rows);

@@ -1,5 +1,8 @@
 #include "summary.hpp"
 
+#include "core/layout_json.hpp"
+#include "host/stored_run.hpp"
+
 #include <steinlab/parallel.hpp>
 
 #include <fmt/format.h>
@@ -7,11 +10,10 @@
 #include <nlohmann/json.hpp>
 
 #include <fstream>
+#include <numeric>
 
 namespace steinlab {
 namespace {
-
-constexpr int summary_format = 1;
 
 using Json = nlohmann::ordered_json;
 
@@ -52,11 +54,13 @@ Checksums::Checksums(const Experiment& experiment) {
 
 std::string sweep_summary_json(const std::string& title, const Sweep& sweep, const std::vector<SweepRow>& rows,
                                double total_seconds) {
-    Json summary{{"format", summary_format}, {"title", title}, {"timing", {{"total_seconds", total_seconds}}}};
+    Json summary{{"format", run_format}, {"title", title}, {"timing", {{"total_seconds", total_seconds}}}};
     for (Index run = 0; run < std::ssize(rows); ++run) {
         const SweepRow& row = rows[run];
-        Json& entry = summary["runs"].emplace_back(
-            Json{{"folder", row.folder}, {"converged", row.converged}, {"metrics", object_of(row.metrics)}});
+        Json& entry = summary["runs"].emplace_back(Json{{"folder", row.folder},
+                                                        {"label", sweep.label(run)},
+                                                        {"converged", row.converged},
+                                                        {"metrics", object_of(row.metrics)}});
         const std::vector<Setting> values = sweep.values(run);
         for (std::size_t a = 0; a < values.size(); ++a) entry["settings"][sweep.axes()[a].key] = to_toml(values[a]);
         if (!row.failure.empty()) entry["failure"] = row.failure;
@@ -67,7 +71,7 @@ std::string sweep_summary_json(const std::string& title, const Sweep& sweep, con
 std::string summary_json(const Experiment& experiment, const Results& results, const Checksums& checksums,
                          double total_seconds) {
     Json summary{
-        {"format", summary_format},
+        {"format", run_format},
         {"title", experiment.title},
         {"steps", results.steps},
         {"gradient_evaluations", results.gradient_evaluations},
@@ -84,7 +88,15 @@ std::string summary_json(const Experiment& experiment, const Results& results, c
         summary["modes"].push_back({{"weight", weight}, {"share", share}});
     if (const Data* data = experiment.data()) {
         summary["data"] = {{"training_rows", data->training_rows.size()}, {"test_rows", data->test_rows.size()}};
-        if (!data->layout.classes.empty()) summary["data"]["classes"] = data->layout.classes;
+        summary["data"]["layout"] = data->layout;
+    }
+    if (!results.probe.empty()) summary["probe"] = results.probe;
+    for (const auto& [name, held] : results.information) {
+        if (held.nats.empty()) continue;
+        summary["layers"].push_back({{"name", name},
+                                     {"filters", held.nats.size()},
+                                     {"prior_precision", held.scale},
+                                     {"kl_nats", std::accumulate(held.nats.begin(), held.nats.end(), 0.0)}});
     }
     Json& parameters = summary["parameters"] = Json::array();
     for (const ParameterSummary& p : results.parameters) {

@@ -57,6 +57,60 @@ std::vector<std::string> names_in(const Rows& rows, Figures Row::*figures) {
     return names;
 }
 
+void append_metrics(std::vector<std::string>& cells, const Figures& figures, std::span<const std::string> names,
+                    int digits) {
+    for (const std::string& name : names) {
+        const auto value = find_figure(figures, name);
+        cells.push_back(!value ? "" : digits > 0 ? fmt::format("{:.{}g}", *value, digits) : fmt::format("{}", *value));
+    }
+}
+
+/// Without `responses` the columns about them are left out, and the logits are put in.
+std::string prediction_rows(const Predictions& predictions, std::span<const std::string> classes,
+                            std::span<const std::string> row_names, std::span<const double> responses) {
+    using Column = std::function<void(Index at, Index row, Rows & rows)>;
+    std::vector<std::string> header;
+    std::vector<Column> columns;
+    const auto add = [&](bool is_wanted, std::string name, Column column) {
+        if (!is_wanted) return;
+        header.push_back(std::move(name));
+        columns.push_back(std::move(column));
+    };
+    const auto from = [](const std::vector<double>& values) {
+        return [&values](Index at, Index, Rows& rows) { rows.number(values[at]); };
+    };
+    const bool is_observed = !responses.empty();
+    add(true, "row", [](Index, Index row, Rows& rows) { rows.number(static_cast<double>(row)); });
+    add(!row_names.empty(), "file",
+        [&](Index, Index row, Rows& rows) { rows.word(row < std::ssize(row_names) ? row_names[row] : ""); });
+    add(is_observed, "observed", [&](Index, Index row, Rows& rows) { rows.number(responses[row]); });
+    add(true, "mean", from(predictions.mean));
+    add(true, "lower", from(predictions.lower));
+    add(true, "upper", from(predictions.upper));
+    add(is_observed, "log_likelihood", from(predictions.log_likelihood));
+    add(is_observed && !classes.empty(), "observed_class",
+        [&](Index, Index row, Rows& rows) { rows.word(classes[static_cast<std::size_t>(responses[row])]); });
+    add(!classes.empty(), "predicted_class",
+        [&](Index at, Index, Rows& rows) { rows.word(classes[likeliest_class(predictions, at)]); });
+    add(!classes.empty(), "entropy", [&](Index at, Index, Rows& rows) {
+        double entropy = 0;
+        for (const double chance : predictions.probabilities.row(at))
+            entropy -= chance > 0 ? chance * std::log(chance) : 0;
+        rows.number(entropy);
+    });
+    for (const auto& [prefix, matrix] :
+         {std::pair("p", &predictions.probabilities), std::pair("logit", &predictions.logits)}) {
+        const bool is_wanted = matrix == &predictions.logits ? !is_observed : classes.size() > 2;
+        for (Index c = 0; c < matrix->cols; ++c) {
+            add(is_wanted, fmt::format("{}[{}]", prefix, classes[c]),
+                [c, matrix = matrix](Index at, Index, Rows& rows) { rows.number((*matrix)(at, c)); });
+        }
+    }
+    return csv(header, std::ssize(predictions.rows), [&](Index at, Rows& rows) {
+        for (const Column& column : columns) column(at, predictions.rows[at], rows);
+    });
+}
+
 }  // namespace
 
 std::string csv_cell(std::string_view text) {
@@ -93,12 +147,7 @@ TextTable sweep_table(const Sweep& sweep, std::span<const SweepRow> rows, int di
     for (Index run = 0; run < std::ssize(rows); ++run) {
         std::vector<std::string> cells{rows[run].folder};
         for (const Setting& value : sweep.values(run)) cells.push_back(label_of(value));
-        for (const std::string& name : metrics) {
-            const auto value = find_figure(rows[run].metrics, name);
-            cells.push_back(!value       ? ""
-                            : digits > 0 ? fmt::format("{:.{}g}", *value, digits)
-                                         : fmt::format("{}", *value));
-        }
+        append_metrics(cells, rows[run].metrics, metrics, digits);
         cells.emplace_back(!rows[run].failure.empty() ? "failed" : rows[run].converged ? "converged" : "not converged");
         table.push_back(std::move(cells));
     }
@@ -140,24 +189,39 @@ std::string trace_csv(const Results& results) {
 }
 
 std::string predictions_csv(const Predictions& predictions, const Data& data) {
-    const std::vector<std::string>& classes = data.layout.classes;
-    std::vector<std::string> header{"row", "observed", "mean", "lower", "upper", "log_likelihood"};
-    if (!classes.empty()) header.insert(header.end(), {"observed_class", "predicted_class"});
-    if (classes.size() > 2) {
-        for (const std::string& name : classes) header.push_back(fmt::format("p[{}]", name));
-    }
-    return csv(header, std::ssize(predictions.rows), [&](Index i, Rows& rows) {
-        const double observed = data.responses[predictions.rows[i]];
-        for (const double value : {static_cast<double>(predictions.rows[i]), observed, predictions.mean[i],
-                                   predictions.lower[i], predictions.upper[i], predictions.log_likelihood[i]}) {
-            rows.number(value);
+    return prediction_rows(predictions, data.layout.classes, data.row_names, data.responses);
+}
+
+std::string forecast_csv(const Forecast& forecast) {
+    return prediction_rows(forecast.predictions, forecast.classes, forecast.row_names, {});
+}
+
+std::string embedding_csv(const LayerInformation& layers) {
+    TextTable table{{"layer", "filter", "precision", "scale"}};
+    for (const auto& [name, held] : layers) {
+        for (std::size_t f = 0; f < held.precision.size(); ++f) {
+            table.push_back(
+                {name, std::to_string(f + 1), fmt::format("{}", held.precision[f]), fmt::format("{}", held.scale)});
         }
-        if (classes.empty()) return;
-        rows.word(classes[static_cast<std::size_t>(observed)]);
-        rows.word(classes[likeliest_class(predictions, i)]);
-        if (classes.size() <= 2) return;
-        for (const double chance : predictions.probabilities.row(i)) rows.number(chance);
+    }
+    return text_csv(table);
+}
+
+std::string distances_csv(const Distances& distances) {
+    std::vector<std::string> header{"task"};
+    header.insert(header.end(), distances.labels.begin(), distances.labels.end());
+    return csv(header, distances.values.rows, [&](Index i, Rows& rows) {
+        rows.word(distances.labels[i]);
+        for (const double value : distances.values.row(i)) rows.number(value);
     });
+}
+
+TextTable side_by_side(std::span<const StoredRun> runs) {
+    const std::vector<std::string> metrics = names_in(runs, &StoredRun::metrics);
+    TextTable table{{"run"}};
+    table[0].insert(table[0].end(), metrics.begin(), metrics.end());
+    for (const StoredRun& run : runs) append_metrics(table.emplace_back(1, run.label), run.metrics, metrics, 0);
+    return table;
 }
 
 }  // namespace steinlab

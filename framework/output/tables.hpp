@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/results.hpp"
+#include "host/stored_run.hpp"
 #include "host/sweep.hpp"
 
 namespace steinlab {
@@ -12,6 +13,9 @@ std::string csv_cell(std::string_view text);
 std::string particles_csv(const Results& results);
 std::string trace_csv(const Results& results);
 std::string predictions_csv(const Predictions& predictions, const Data& data);
+std::string forecast_csv(const Forecast& forecast);
+std::string embedding_csv(const LayerInformation& layers);
+std::string distances_csv(const Distances& distances);
 
 /// The names of the trace's figures, in the order in which they first appear.
 std::vector<std::string> trace_columns(const Results& results);
@@ -24,6 +28,7 @@ using TextTable = std::vector<std::vector<std::string>>;
 
 /// A row for each run, with `digits` significant digits, or all of them if that is 0.
 TextTable sweep_table(const Sweep& sweep, std::span<const SweepRow> rows, int digits);
+TextTable side_by_side(std::span<const StoredRun> runs);
 TextTable parameter_rows(std::span<const ParameterSummary> parameters);
 std::string text_csv(const TextTable& table);
 

@@ -45,10 +45,13 @@ void mark_listed(const Split& options, const Data& data, std::vector<bool>& is_t
 void Split::declare(Options& options) {
     options.add("test_fraction", test_fraction, "Share of the rows held out at random; by default none")
         .at_least(0)
-        .below(1);
-    options.add("test_rows", test_rows,
-                "In place of test_fraction: a file with a line of row numbers (from 0) for each split");
-    options.add("split", split, "Which line of test_rows, or which random split").at_least(1);
+        .below(1)
+        .training_only();
+    options
+        .add("test_rows", test_rows,
+             "In place of test_fraction: a file with a line of row numbers (from 0) for each split")
+        .training_only();
+    options.add("split", split, "Which line of test_rows, or which random split").at_least(1).training_only();
 }
 
 void Split::apply(Data& data, const std::vector<Index>& usable, Index total, Random random) {

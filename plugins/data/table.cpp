@@ -1,4 +1,5 @@
 #include "columns.hpp"
+#include "features.hpp"
 #include "scaling.hpp"
 #include "split.hpp"
 
@@ -8,6 +9,8 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 #include <numeric>
+#include <unordered_map>
+#include <utility>
 
 namespace {
 
@@ -34,19 +37,33 @@ public:
     void load(const Demand& demand, Random random) override {
         if (response_.empty()) refuse("response", "is missing: a model needs a column to predict.");
         table_ = read_table(path_, format_);
-        const Index response = column("response", response_);
-        const std::vector<Index> inputs = input_columns(response);
         std::vector<Index> rows(table_.cells.rows);
         std::iota(rows.begin(), rows.end(), 0);
+        responses.resize(rows.size());
+        const bool is_inherited = demand.inputs && !demand.inputs->features.empty();
+        if (is_inherited) layout = *demand.inputs;
 
-        handle_missing(response, rows);
-        keep_classes(response, rows);
-        for (const Index input : inputs) handle_missing(input, rows);
-        split_.apply(*this, rows, table_.cells.rows, random);
-        encode_response(response, rows, demand.response);
-        encode_inputs(inputs, rows);
+        if (demand.is_predicting) {
+            for (const Index input : feature_columns()) handle_missing(input, rows);
+            test_rows = rows;
+        } else {
+            const Index response = column("response", response_);
+            const std::vector<Index> inputs = input_columns(response);
+            handle_missing(response, rows);
+            keep_classes(response, rows);
+            for (const Index input : is_inherited ? feature_columns() : inputs) handle_missing(input, rows);
+            split_.apply(*this, rows, table_.cells.rows, random);
+            encode_response(response, rows, demand.response, is_inherited && layout.classes.empty());
+            for (const Index input : is_inherited ? std::vector<Index>() : inputs) {
+                add_features(table_, input, is_categorical_[input], rows, training_rows, layout.features);
+            }
+        }
+        if (layout.features.empty()) refuse("path", "has no feature that varies in the training rows.");
+        layout.shape = {std::ssize(layout.features)};
+        values_ = encode_features(table_, layout.features, feature_columns(), rows, is_inherited, encoded_);
+        if (!encoded_.empty()) table_ = {};
 
-        fit_scaling(scale_, values_, training_rows, layout.features);
+        if (!is_inherited) fit_scaling(scale_, values_, training_rows, layout.features);
         for (const Feature& feature : layout.features) {
             centres_.push_back(feature.centre);
             factors_.push_back(1 / feature.scale);
@@ -82,6 +99,21 @@ private:
         std::vector<Index> found;
         found.reserve(names.size());
         for (const std::string& name : names) found.push_back(column(option, name));
+        return found;
+    }
+
+    std::vector<Index> feature_columns() const {
+        std::unordered_map<std::string_view, Index> exact;
+        for (Index k = 0; k < table_.cells.cols; ++k) exact[table_.names[k]] = k;
+        std::vector<Index> found;
+        for (const Feature& feature : layout.features) {
+            const auto place = exact.contains(feature.column) ? exact[feature.column] : table_.find(feature.column);
+            if (!place) {
+                throw InputError(fmt::format(R"({}: the model needs a column "{}".{})", path_.string(), feature.column,
+                                             suggest(feature.column, table_.names)));
+            }
+            found.push_back(*place);
+        }
         return found;
     }
 
@@ -136,16 +168,17 @@ private:
         std::erase_if(rows, [&](Index row) { return !kept[found.codes[row]]; });
     }
 
-    void encode_response(Index column, std::span<const Index> rows, Demand::Response wanted) {
+    void encode_response(Index column, std::span<const Index> rows, Demand::Response wanted, bool keeps_scaling) {
         using enum Demand::Response;
-        layout.response.column = table_.names[column];
-        responses.resize(table_.cells.rows);
+        const Feature earlier = std::exchange(layout.response, {table_.names[column]});
+        layout.classes.clear();
         const bool has_positive = !label_text(positive_).empty();
         const bool are_labels = is_categorical_[column] || holds_words(table_, column, rows) || has_positive;
         if (wanted == number && are_labels) refuse("response", "is made of classes, and the model needs a number.");
         if (wanted == number || (wanted == any && !are_labels && classes_.empty())) {
             for (const Index row : rows) responses[row] = table_.cells(row, column);
             fit_scaling(scale_, {responses.data(), std::ssize(responses), 1}, training_rows, {&layout.response, 1});
+            if (keeps_scaling && earlier.column == layout.response.column) layout.response = earlier;
             return;
         }
         const Categories found = find_categories(table_, column, rows, is_categorical_[column]);
@@ -163,63 +196,6 @@ private:
                                            "of them, or data.classes to two.",
                                            layout.classes.size()));
         }
-    }
-
-    /// A column of categories becomes an indicator for each of its training rows' labels but the first.
-    std::vector<int> add_indicators(Index column, const Categories& found) {
-        constexpr std::size_t most = 10'000;
-        std::vector<bool> trained(found.labels.size());
-        for (const Index row : training_rows) trained[found.codes[row]] = true;
-        const std::size_t count = std::ranges::count(trained, true);
-        const bool are_identifiers = count > 20 && 2 * count > training_rows.size() && !is_categorical_[column];
-        if (count > most || are_identifiers) {
-            throw InputError(fmt::format(
-                R"({}: column "{}" has {} different texts, too many to learn from. List it in data.ignore.)",
-                path_.string(), table_.names[column], count));
-        }
-        std::vector<int> codes;
-        for (auto label = std::ranges::find(trained, true) + 1; label != trained.end(); ++label) {
-            if (*label) codes.push_back(static_cast<int>(label - trained.begin()));
-        }
-        for (const int code : codes) layout.features.push_back({table_.names[column], found.labels[code]});
-        return codes;
-    }
-
-    void encode_inputs(std::span<const Index> inputs, std::span<const Index> rows) {
-        struct Source {
-            Index column;
-            std::shared_ptr<const Categories> categories{};
-            int code = 0;
-        };
-        std::vector<Source> sources;
-        bool are_adjacent_numbers = true;
-        for (const Index column : inputs) {
-            if (is_categorical_[column] || holds_words(table_, column, rows)) {
-                const auto found =
-                    std::make_shared<Categories>(find_categories(table_, column, rows, is_categorical_[column]));
-                for (const int code : add_indicators(column, *found)) sources.push_back({column, found, code});
-                are_adjacent_numbers = false;
-            } else {
-                are_adjacent_numbers = are_adjacent_numbers && column == inputs[0] + std::ssize(sources);
-                layout.features.push_back({table_.names[column], std::nullopt});
-                sources.push_back({column});
-            }
-        }
-        const Index width = std::ssize(sources);
-        if (width == 0) refuse("path", "has no feature that varies in the training rows.");
-        layout.shape = {width};
-        if (are_adjacent_numbers) {
-            values_ = table_.cells.columns(inputs[0], inputs[0] + width);
-            return;
-        }
-        values_ = encoded_.resize(table_.cells.rows, width);
-        for (const Index row : rows) {
-            for (Index k = 0; k < width; ++k) {
-                const auto& [column, categories, code] = sources[k];
-                encoded_(row, k) = categories ? (categories->codes[row] == code ? 1 : 0) : table_.cells(row, column);
-            }
-        }
-        table_ = {};
     }
 
     std::filesystem::path path_;

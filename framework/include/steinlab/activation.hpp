@@ -25,7 +25,6 @@ public:
         const float* y = pass.output.data;
         const float* above = gradients.output.data;
         float* below = gradients.inputs[0].data;
-        if (below == nullptr) return;
         vector_for(pass.output.size(), [=](Index i) { below[i] = above[i] * self->slope(x[i], y[i]); });
     }
 };

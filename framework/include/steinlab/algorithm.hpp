@@ -12,6 +12,9 @@ public:
     /// How many steps it now expects to take in all. The host asks again after each one.
     virtual Index steps() const = 0;
 
+    /// Slow work before step 0, which `steinlab check` does without and the steps' time does not count.
+    virtual void set_up() {}
+
     /// Takes step number `step`, counted from 0. Unless `trace` is null it adds figures about the step there, which
     /// must not change the course of the run. If it throws, the results so far must still be readable.
     virtual void step(Index step, Figures* trace) = 0;

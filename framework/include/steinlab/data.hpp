@@ -7,9 +7,11 @@ namespace steinlab {
 
 /// One input of a model, made from a table's column: (value − centre) / scale.
 struct Feature {
-    std::string column;
+    std::string column{};
     /// For a column of categories, the value is 1 where the cell holds this one, and 0 elsewhere.
-    std::optional<std::string> category;
+    std::optional<std::string> category{};
+    /// The category for which all of the column's features are 0.
+    std::optional<std::string> baseline{};
     double centre = 0;
     double scale = 1;
 
@@ -19,19 +21,26 @@ struct Feature {
 /// How examples are presented to a model. Whatever is fitted was fitted on the training rows alone.
 struct Layout {
     /// Of one example's inputs.
-    Shape shape;
+    Shape shape{};
     /// Empty where the inputs have no names.
-    std::vector<Feature> features;
+    std::vector<Feature> features{};
+    /// For images: the scaling of each channel.
+    std::vector<Feature> channels{};
     /// The response's name, and the scaling under which a model should see it if it is a number.
-    Feature response;
+    Feature response{};
     /// The names of the classes; empty if the response is a number.
-    std::vector<std::string> classes;
+    std::vector<std::string> classes{};
 };
 
 /// What a model asks of its data.
 struct Demand {
     enum class Response { any, number, binary, classes };
     Response response = Response::any;
+    /// If the model was made for certain inputs. What this says of them is taken over, not fitted; an extent of 0 is
+    /// open.
+    std::optional<Layout> inputs{};
+    /// Every row is to be a test row, with a response of 0, and all of `inputs` holds.
+    bool is_predicting = false;
 };
 
 /// A data set: examples, numbered from 0 in the order of their file, and split into training and test rows.
@@ -59,6 +68,8 @@ public:
     std::vector<Index> test_rows;
     /// By row: a number in its own units, or an index into `layout.classes`.
     std::vector<double> responses;
+    /// By row, if rows are known by more than their number.
+    std::vector<std::string> row_names;
 };
 
 }  // namespace steinlab

@@ -4,10 +4,23 @@
 #include <steinlab/simd.hpp>
 
 #include <numbers>
+#include <string_view>
 
 namespace steinlab {
 
 enum class Likelihood { gaussian, bernoulli, categorical };
+
+inline const char* name_of(Likelihood likelihood) {
+    return likelihood == Likelihood::gaussian    ? "gaussian"
+           : likelihood == Likelihood::bernoulli ? "bernoulli"
+                                                 : "categorical";
+}
+
+inline Likelihood likelihood_named(std::string_view name) {
+    return name == "gaussian"    ? Likelihood::gaussian
+           : name == "bernoulli" ? Likelihood::bernoulli
+                                 : Likelihood::categorical;
+}
 
 inline constexpr double log_two_pi = 1.8378770664093454836;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <steinlab/network.hpp>
 #include <steinlab/target.hpp>
 
 namespace steinlab {
@@ -12,6 +13,9 @@ public:
 
     /// Takes the place of `prepare`; `data()` is at hand from here on.
     virtual void build() = 0;
+
+    /// Called in place of `prepare` when a trainer is to fit the model: its network, connected, or null if it has none.
+    virtual const Architecture* architecture(const Data& /*data*/) { return nullptr; }
 
     std::optional<Demand> demand() const override { return Demand(); }
     void prepare(const Data* data) final;

@@ -80,6 +80,7 @@ struct Option {
     std::string help;
     Member member;
     bool is_required = false;
+    bool is_training_only = false;
     Bound lowest{-std::numeric_limits<double>::infinity(), false};
     Bound highest{std::numeric_limits<double>::infinity(), false};
     std::vector<std::string> choices{};
@@ -92,6 +93,8 @@ struct Option {
     Option& positive() { return above(0); }
     Option& one_of(std::vector<std::string> words) { return set(choices, std::move(words)); }
     Option& required() { return set(is_required, true); }
+    /// For data: it describes the training file or its split, so `steinlab predict` does not carry it over.
+    Option& training_only() { return set(is_training_only, true); }
 
 private:
     template <class T>

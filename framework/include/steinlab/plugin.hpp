@@ -15,6 +15,8 @@ public:
     /// Where the option was set and to what, as the start of a message: `boston.toml:14: sampler.steps = 0`.
     virtual std::string locate(std::string_view option) const = 0;
     virtual std::shared_ptr<Plugin> make(std::string_view kind, std::string_view setting) const = 0;
+    /// The plugin's present options as a TOML table, with those of the table `changes` put in.
+    virtual std::string setting(Plugin& plugin, std::string_view changes = "{}") const = 0;
 
     /// The plugin's name; empty for a table of options.
     std::string type;
@@ -46,6 +48,12 @@ public:
     template <class Kind>
     std::shared_ptr<Kind> make(std::string_view setting) const {
         return std::static_pointer_cast<Kind>(origin->make(Kind::kind, setting));
+    }
+
+    /// A new plugin with this one's options, but for `changes`: `{ units = 3 }`.
+    template <class Kind>
+    std::shared_ptr<Kind> vary(std::string_view changes) {
+        return make<Kind>(origin->setting(*this, changes));
     }
 
     /// Set by the host.

@@ -17,6 +17,8 @@ struct Predictions {
     std::vector<double> rank;
     /// For classes: rows × classes.
     Matrix<double> probabilities;
+    /// For a categorical likelihood: the members' mean logits, in the same shape.
+    Matrix<double> logits;
 };
 
 /// Intervals and ranks cost more than the rest, and a trace does without them.
@@ -32,6 +34,13 @@ struct Ensemble {
     std::vector<double> noise_sd;
     /// Fills rows × (members · outputs) with scaled means or logits. Called from several threads.
     std::function<void(std::span<const Index> rows, View<double> result)> evaluate;
+    /// The most rows that it is given at once.
+    Index chunk = 96;
+
+    /// Puts one member's outputs into such a result.
+    static void store(View<const float> outputs, Index member, View<double> result) {
+        for (Index r = 0; r < outputs.rows; ++r) std::ranges::copy(outputs.row(r), &result(r, member * outputs.cols));
+    }
 };
 
 STEINLAB_API Predictions predict(const Ensemble& ensemble, const Data& data, std::span<const Index> rows,

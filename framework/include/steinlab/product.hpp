@@ -27,7 +27,7 @@ enum class Write { replace, add };
 STEINLAB_API void multiply(Factor<double> a, Factor<double> b, View<double> result, Write write = Write::replace);
 STEINLAB_API void multiply(Factor<float> a, Factor<float> b, View<float> result, Write write = Write::replace);
 
-/// sums[j] = Σ_i matrix(i, j).
-STEINLAB_API void sum_rows(View<const float> matrix, std::span<float> sums);
+/// sums[j] += Σ_i matrix(i, j).
+STEINLAB_API void add_rows(View<const float> matrix, std::span<float> sums);
 
 }  // namespace steinlab

@@ -23,6 +23,8 @@ public:
     /// A whole number in [0, count).
     Index below(Index count);
     double normal();
+    /// Standard normal numbers in bulk, at vector speed. None lies beyond 6.7.
+    void normals(std::span<float> values);
     /// Gamma with rate 1.
     double gamma(double shape);
     void shuffle(std::span<Index> items);

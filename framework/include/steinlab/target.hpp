@@ -32,6 +32,8 @@ class STEINLAB_API Target : public Plugin {
 public:
     static constexpr const char* kind = "target";
 
+    /// Called first, to read whatever files `demand` depends on.
+    virtual void open() {}
     /// What it asks of `[data]`; nothing if it takes none.
     virtual std::optional<Demand> demand() const { return std::nullopt; }
     /// Checks the options against each other and sets up. `data` is loaded, outlives the target, and is null

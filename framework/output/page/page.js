@@ -72,6 +72,7 @@ function makeTable({ rows }) {
 
 const makers = {
   chart: makeChart,
+  heatmap: makeHeatmap,
   scene: makeScene,
   table: makeTable,
   code: ({ text }) => html("pre", { class: "wide" }, text),

@@ -1,0 +1,102 @@
+#include "assessment.hpp"
+
+#include "comparison.hpp"
+#include "core/discrepancy.hpp"
+#include "scores.hpp"
+#include "verdict.hpp"
+
+namespace steinlab {
+namespace {
+
+class ParticleAssessment final : public Assessment {
+public:
+    explicit ParticleAssessment(const Experiment& source)
+        : Assessment(source),
+          target_(source.target()),
+          sampler_(*source.sampler()),
+          truth_(target_.truth()),
+          ksd_interval_(ksd_cost() / source.output.ksd_share) {
+        if (source.output.report || source.output.animation) film_ = Film(target_, truth_);
+    }
+
+    void watch(Index done) override { film_.offer(sampler_.particles(), done, sampler_.steps()); }
+
+    void trace(TraceRow& row) override {
+        // The final value is always computed, and the last two intervals are left to pay for it and the first.
+        const bool is_due = static_cast<double>(row.step) >= ksd_due_ &&
+                            ksd_due_ + 2 * ksd_interval_ <= static_cast<double>(sampler_.steps());
+        if (target_.has_score() && is_due && row.step < sampler_.steps()) {
+            row.figures.emplace_back("ksd", stein_discrepancy(scores(measured_particles())));
+            ksd_due_ += ksd_interval_;
+        }
+        Assessment::trace(row);
+    }
+
+    void conclude(Results& results) override {
+        results.verdict = {false, {"The target has no score to check the particles with."}};
+        Assessment::conclude(results);
+        if (target_.has_score()) {
+            const Matrix<double> final_scores = scores(sampler_.particles());
+            results.metrics.emplace_back("ksd", stein_discrepancy(final_scores));
+            if (!results.trace.empty()) results.trace.back().figures.push_back(results.metrics.back());
+            if (target_.is_identified()) results.verdict = judge_particles(sampler_.particles(), final_scores, target_);
+        }
+        // The exact draws do not depend on the seed, so runs are measured against one sample.
+        compare_with_truth(sampler_.particles(), truth_, static_cast<RadialKernel&>(*experiment.output.mmd_kernel),
+                           Random().stream("exact"), results);
+        results.film = std::move(film_);
+    }
+
+    void keep_state(Results& results) const override {
+        results.names = target_.names().all();
+        results.particles = constrain(target_, sampler_.particles());
+        results.parameters = summarise(results.particles, results.names);
+    }
+
+private:
+    std::optional<Predictions> predict(std::span<const Index> rows, Detail detail) const override {
+        return target_.predict(sampler_.particles(), *experiment.data(), rows, detail);
+    }
+
+    Matrix<double> scores(View<const double> particles) const {
+        Matrix<double> scores(particles.rows, particles.cols);
+        evaluate(target_, {.points = particles, .score = scores, .random = experiment.random().stream("assessment")});
+        return scores;
+    }
+
+    View<const double> measured_particles() const {
+        constexpr Index most = 2000;
+        return sampler_.particles().slice(0, std::min(sampler_.particles().rows, most));
+    }
+
+    double stein_discrepancy(View<const double> scores) const {
+        const View<const double> particles = measured_particles();
+        auto& kernel = static_cast<RadialKernel&>(*experiment.output.ksd_kernel);
+        return steinlab::stein_discrepancy(particles, scores.slice(0, particles.rows), kernel,
+                                           kernel.fit_bandwidth(particles));
+    }
+
+    /// In steps: about four for its pairs, and as many as a pass over the data has for its scores. It is worked out,
+    /// not timed, so that the trace is the same on every run.
+    double ksd_cost() const {
+        const auto rows = static_cast<double>(target_.rows().size());
+        const auto batch = static_cast<double>(sampler_.batch_size());
+        return 4 + (batch > 0 && batch < rows ? rows / batch : 1);
+    }
+
+    const Target& target_;
+    const Sampler& sampler_;
+    Truth truth_;
+    Film film_;
+    /// The steps that pay for one Stein discrepancy, and the step from which the next is due.
+    double ksd_interval_;
+    double ksd_due_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Assessment> assess_particles(const Experiment& experiment) {
+    return std::make_unique<ParticleAssessment>(experiment);
+}
+
+}  // namespace steinlab

@@ -1,0 +1,105 @@
+#include "stored_run.hpp"
+
+#include "assembly.hpp"
+#include "core/layout_json.hpp"
+#include "recipe.hpp"
+
+#include <steinlab/files.hpp>
+#include <steinlab/fitted.hpp>
+#include <steinlab/model.hpp>
+#include <steinlab/table.hpp>
+
+#include <fmt/format.h>
+
+namespace steinlab {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Matrix<double> stored_particles(const Target& target, const std::filesystem::path& file) {
+    const Table table = read_table(file, {",", ".", true, 0});
+    const Target::Names names = target.names();
+    if (table.names.size() != names.all().size() || std::ranges::max(table.non_numbers) > 0) {
+        throw InputError(fmt::format("{} does not hold particles of this model.", file.string()));
+    }
+    Matrix<double> particles(table.cells.rows, target.dimension());
+    for (Index i = 0; i < particles.rows; ++i)
+        target.unconstrain(table.cells.row(i).first(names.parameters.size()), particles.row(i));
+    return particles;
+}
+
+}  // namespace
+
+StoredRun::StoredRun(std::filesystem::path path) : folder(std::move(path)), label(folder.string()) {
+    const std::filesystem::path file = folder / "summary.json";
+    if (!exists(file))
+        throw InputError(fmt::format("{} is not the folder of a finished run: it has no summary.json.", label));
+    try {
+        const Buffer<char> text = read_text(file);
+        const Json summary =
+            Json::parse(text.begin(), text.end(), [](int depth, auto /*event*/, auto& /*value*/) { return depth < 8; });
+        if (summary.at("format") != run_format) {
+            throw InputError(fmt::format("{} has format {}, and this steinlab reads format {}.", file.string(),
+                                         summary["format"].dump(), run_format));
+        }
+        const Json stored = summary.value("metrics", Json::object());
+        for (const auto& [name, value] : stored.items())
+            metrics.emplace_back(name, value.is_null() ? NAN : value.get<double>());
+        if (summary.contains("data")) layout = summary["data"].at("layout").get<Layout>();
+        probe = summary.value("probe", "");
+        for (const Json& entry : summary.value("runs", Json::array())) {
+            const std::string name = entry.at("folder");
+            if (entry.contains("failure") || !name.starts_with("run-") || name.find('/') != std::string::npos) continue;
+            runs.emplace_back(folder / name).label = entry.at("label");
+        }
+    } catch (const Json::exception& error) {
+        throw InputError(fmt::format("{} is damaged: {}", file.string(), error.what()));
+    }
+}
+
+Embedding StoredRun::embedding() const {
+    if (probe.empty())
+        throw InputError(fmt::format("{} holds no task embedding, unlike the runs that it is compared with.", label));
+    Embedding result{label, probe};
+    result.read(folder / "embedding.csv");
+    return result;
+}
+
+Forecast forecast(const StoredRun& run, Setting recipe, const std::filesystem::path& input, const Registry& registry) {
+    if (!run.runs.empty())
+        throw InputError(
+            fmt::format("{} is a sweep. Name one of its runs, such as {}.", run.label, run.runs[0].folder.string()));
+    if (!run.layout || recipe.find("model") == nullptr)
+        throw InputError(fmt::format("{} fitted no model, so it cannot predict.", run.label));
+    replace_setting(recipe, "data.path",
+                    {input.string(), std::make_shared<Source>(Source{"predict", std::filesystem::current_path()})});
+    Assembly assembly(registry);
+    assembly.is_predicting = true;
+    const auto data = std::static_pointer_cast<Data>(assembly.make(Data::kind, recipe["data"], "data"));
+    data->load({Demand::Response::any, run.layout, true}, Random());
+    if (data->layout.shape != run.layout->shape) {
+        throw InputError(fmt::format("{} gives examples of {}, and the model was fitted to {}.", input.string(),
+                                     shape_text(data->layout.shape), shape_text(run.layout->shape)));
+    }
+
+    std::optional<Predictions> predictions;
+    if (recipe.find("trainer") != nullptr) {
+        const auto* seed = std::get_if<std::int64_t>(&recipe["seed"].value);
+        const SavedNetwork saved(run.folder / "model.safetensors", *data);
+        if (saved.layout.shape != run.layout->shape || saved.layout.classes != run.layout->classes) {
+            throw InputError(fmt::format("The model.safetensors in {} is from another run.", run.label));
+        }
+        predictions = saved.fitted().predict(*data, data->test_rows, Detail::intervals,
+                                             Random(seed != nullptr ? *seed : 0).stream("prediction"));
+    } else {
+        const auto model = std::static_pointer_cast<Model>(assembly.make(Model::kind, recipe["model"], "model"));
+        model->open();
+        model->prepare(data.get());
+        predictions = model->predict(stored_particles(*model, run.folder / "particles.csv"), *data, data->test_rows,
+                                     Detail::intervals);
+        if (!predictions) model->refuse("", "cannot predict.");
+    }
+    return {std::move(*predictions), data->layout.classes, data->row_names};
+}
+
+}  // namespace steinlab

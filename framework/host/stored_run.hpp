@@ -1,0 +1,43 @@
+#pragma once
+
+#include "embedding.hpp"
+#include "registry.hpp"
+#include "setting.hpp"
+
+#include <steinlab/figures.hpp>
+#include <steinlab/predictions.hpp>
+
+namespace steinlab {
+
+/// The version of a run folder's layout, which summary.json records.
+inline constexpr int run_format = 1;
+
+/// A finished run or sweep, read back from its folder.
+struct StoredRun {
+    /// A folder without a readable summary.json is an InputError.
+    explicit StoredRun(std::filesystem::path path);
+
+    std::filesystem::path folder;
+    /// How it is shown beside others.
+    std::string label;
+    Figures metrics;
+    std::optional<Layout> layout;
+    /// Empty unless it holds an embedding.
+    std::string probe;
+    /// The finished runs of a sweep, labelled by their swept values.
+    std::vector<StoredRun> runs;
+
+    Embedding embedding() const;
+};
+
+/// Predictions, with what is needed to show them.
+struct Forecast {
+    Predictions predictions;
+    std::vector<std::string> classes;
+    std::vector<std::string> row_names;
+};
+
+/// Predicts every row of `input` with the run's model and stored scaling. `recipe` is the run's own.
+Forecast forecast(const StoredRun& run, Setting recipe, const std::filesystem::path& input, const Registry& registry);
+
+}  // namespace steinlab

@@ -1,0 +1,3 @@
+#include "convolution.hpp"
+
+STEINLAB_PLUGIN(steinlab::Convolution, "conv2d", "Convolution over an image");
