@@ -47,7 +47,7 @@ TEST_CASE("Every model's score agrees with finite differences") {
           "'linear', units = 3 }] }"}},
     }));
     const auto lab = assemble(experiment(recipe), settings);
-    CHECK(check_gradient(lab->target(), lab->sampler()->particles().slice(0, 3), Random(1)).fault.empty());
+    CHECK(check_gradient(lab->target(), lab->sampler()->particles().slice(0, 3), Random(1)).error < 5e-3);
 }
 
 TEST_CASE("Minibatch scores weighted by their share of the rows add up to the full score") {

@@ -52,7 +52,8 @@ Comparison compare(const Target& target, Query query, std::span<const double> po
 }  // namespace
 
 GradientCheck check_gradient(const Target& target, View<const double> points, Random random) {
-    constexpr double tolerance = 5e-3;
+    // In a network, long steps cross kinks and short ones drown in float32 rounding; the best is often 0.5% off.
+    const double tolerance = target.is_identified() ? 1e-3 : 5e-2;
     const Index d = points.cols;
     const std::vector<Index> batch = thinned(target.rows(), most_rows);
     const Query base{.points = points, .batch = batch};

@@ -13,7 +13,7 @@ struct GradientCheck {
 };
 
 /// Compares the score with central differences of the log density at each of `points`: by coordinate, and in
-/// many dimensions also along random directions. The tolerance allows for float32 layers and for kinks.
+/// many dimensions also along random directions.
 GradientCheck check_gradient(const Target& target, View<const double> points, Random random);
 
 }  // namespace steinlab

@@ -125,8 +125,8 @@ struct Reader {
             return word<T>();
         } else if constexpr (std::is_same_v<T, std::filesystem::path>) {
             if (word<T>().empty() && option.is_required) refuse<T>();
-if (word<T>().empty()) return {};
-const auto path = setting.source->folder / word<T>();
+            if (word<T>().empty()) return {};
+            const auto path = setting.source->folder / word<T>();
             std::error_code error;
             const auto real = canonical(path, error);
             if (!error) return real;

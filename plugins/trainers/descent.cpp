@@ -51,7 +51,8 @@ Descent::Totals Descent::find_gradient(std::span<const Index> rows, const Gather
     const Index count = std::ssize(rows);
     const bool has_statistics =
         plan_.is_training && std::ranges::count(groups_, Parameter::Role::statistic, &Group::role) > 0;
-    const Index most = std::max<Index>(network.block_rows(), has_statistics ? 16 : 1);
+    // A block's gradient by the weights has a fixed cost, and its own statistics need enough rows.
+    const Index most = std::max<Index>(network.block_rows(), has_statistics ? 16 : plan_.is_training ? 8 : 1);
     const Index blocks =
         std::max<Index>(divide_up(count, most), network.weight_count() > 20'000 && count >= 32 ? 2 : 1);
     // Each share has its own gradient, which must be cleared and summed.
