@@ -54,6 +54,10 @@ public:
             const Network::Node& at = network.nodes()[node];
             at.layer->initialize_variances(
                 at.weights.of(std::span(fitted_.weights)));  // whatever the probe's training left
+            // What the short fit leaves of a random classifier would mark the embedding with the seed.
+            if (node == head_) {
+                for (float& w : filters_of(network, node).range.of(std::span(fitted_.weights))) w *= 0.01F;
+            }
             if (head_ >= 0 && node > head_ && std::ranges::min(at.inputs) <= head_)
                 refuse("classifier", fmt::format(R"(is bypassed on the way to "{}".)", at.layer->name));
         }
