@@ -106,7 +106,7 @@ void PairTiles::centre(View<const double> points) {
     largest_norm_ = *std::ranges::max_element(norms_);
     if (!(largest_norm_ < 1e300)) {
         throw std::runtime_error(
-            "the particles have flown so far apart that their distances overflow. Lower the rate.");
+            "The particles have flown so far apart that their distances overflow. Lower the rate.");
     }
 }
 

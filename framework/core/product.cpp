@@ -83,17 +83,17 @@ void pack_transposed(View<const T> source, T* HWY_RESTRICT panel) {
 
 /// `Rows` rows of the result at a time, then the remainder with fewer.
 template <int Rows, int Vectors, class T>
-HWY_NOINLINE void multiply_panel(Left<T> a, const T* HWY_RESTRICT panel, Index depth, View<T> c, bool add) {
+HWY_NOINLINE void multiply_panel(Left<T> a, View<const T> panel, View<T> c, bool add) {
     const Tag<T> tag;
     const Index last = c.cols - (Vectors - 1) * lanes<T>;
     for (; c.rows >= Rows; c.rows -= Rows, c.data += Rows * c.stride, a.data += Rows * a.down) {
         Vector<T> sums[Rows][Vectors];
 #pragma GCC unroll 32
         for (int at = 0; at < Rows * Vectors; ++at) sums[at / Vectors][at % Vectors] = hn::Zero(tag);
-        for (Index k = 0; k < depth; ++k) {
+        for (Index k = 0; k < panel.rows; ++k) {
             Vector<T> right[Vectors];
 #pragma GCC unroll 4
-            for (int v = 0; v < Vectors; ++v) right[v] = hn::Load(tag, panel + (k * Vectors + v) * lanes<T>);
+            for (int v = 0; v < Vectors; ++v) right[v] = hn::Load(tag, &panel(k, v * lanes<T>));
 #pragma GCC unroll 8
             for (int i = 0; i < Rows; ++i) {
                 const auto left = hn::Set(tag, a.data[i * a.down + k * a.across]);
@@ -114,7 +114,7 @@ HWY_NOINLINE void multiply_panel(Left<T> a, const T* HWY_RESTRICT panel, Index d
         }
     }
     if constexpr (Rows > 1) {
-        if (c.rows > 0) multiply_panel<(Rows > 4 ? 4 : Rows / 2), Vectors>(a, panel, depth, c, add);
+        if (c.rows > 0) multiply_panel<(Rows > 4 ? 4 : Rows / 2), Vectors>(a, panel, c, add);
     }
 }
 
@@ -124,14 +124,22 @@ void pack_and_multiply(Left<T> a, Factor<T> b, View<T> c, bool add) {
     if constexpr (Vectors > 1) {
         if (c.cols <= (Vectors - 1) * lanes<T>) return pack_and_multiply<Vectors - 1>(a, b, c, add);
     }
-    HWY_ALIGN T panel[panel_depth * Vectors * lanes<T>];
+    constexpr int rows = Vectors == panel_vectors ? 6 : 8;
+    constexpr Index width = Vectors * lanes<T>;
+    // Whole, aligned and close rows are as good as a panel.
+    const bool is_aligned =
+        reinterpret_cast<std::uintptr_t>(b.view.data) % sizeof(Vector<T>) == 0 && b.view.stride % lanes<T> == 0;
+    if (!b.is_transposed && c.cols == width && is_aligned && b.view.stride * sizeof(T) < 1024 &&
+        b.view.stride * sizeof(T) != 512) {
+        return multiply_panel<rows, Vectors>(a, b.view, c, add);
+    }
+    HWY_ALIGN T panel[panel_depth * width];
     if (b.is_transposed) {
         pack_transposed<Vectors>(b.view, panel);
     } else {
         pack<Vectors>(b.view, panel);
     }
-    constexpr int rows = Vectors == panel_vectors ? 6 : 8;
-    multiply_panel<rows, Vectors>(a, panel, b.is_transposed ? b.view.cols : b.view.rows, c, add);
+    multiply_panel<rows, Vectors>(a, View<const T>(panel, b.is_transposed ? b.view.cols : b.view.rows, width), c, add);
 }
 
 /// A result of one column would fill one lane, so vectors go along the rows of `a` instead.

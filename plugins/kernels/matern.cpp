@@ -18,9 +18,11 @@ struct Matern final : Radial<Matern> {
     Profile<T> at(T u) const {
         const T t = std::sqrt(2 * T(nu) * u);
         const T fall = decay_exp(-t);
+        const T smooth = T(nu - 1.5);  // 0 or 1
         // For ν = 3/2, f″ grows as 1/t at 0, where it is only ever used times u.
-        if (nu == 1.5) return {(1 + t) * fall, T(-1.5) * fall, T(2.25) * fall / (t + T(1e-30))};
-        return {(1 + t + T(1.0 / 3) * t * t) * fall, T(-5.0 / 6) * (1 + t) * fall, T(25.0 / 12) * fall};
+        return {(1 + t * (1 + smooth * T(1.0 / 3) * t)) * fall,
+                (T(-1.5) + smooth * T(2.0 / 3) - smooth * T(5.0 / 6) * t) * fall,
+                (smooth * T(25.0 / 12) + (1 - smooth) * T(2.25) / (t + T(1e-30))) * fall};
     }
 };
 

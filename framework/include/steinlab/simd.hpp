@@ -95,7 +95,8 @@ auto vector_sum(Index count, Term term) {
 template <class T>
 T decay_exp(T x) {
     constexpr T floor = sizeof(T) == sizeof(double) ? -600 : -60;
-    return std::exp(x < floor ? floor : x);
+    // With a plain constant, GCC would take exp of the unclamped x and choose afterwards.
+    return std::exp(x < floor ? std::copysign(floor, x) : x);
 }
 
 template <class T>
