@@ -32,4 +32,16 @@ TEST_CASE("One failed run is recorded and does not stop a sweep") {
     CHECK(exists(sweep.folder / "run-2/summary.json"));
 }
 
+TEST_CASE("A first recipe's folder becomes a key's value, unless --set has given one") {
+    Scratch scratch;
+    const std::string plain = "target = { type = 'banana' }\nsampler = { type = 'svgd', steps = 1 }\n";
+    scratch.write("before.toml", plain);
+    const auto recipe = scratch.write("r.toml", plain + "first = { recipe = 'before.toml', key = 'output.against' }");
+    const auto run = scratch.run(recipe);
+    CHECK(exists(run.folder / "first/summary.json"));
+    CHECK_THAT(contents(run.folder / "recipe.toml"), Contains("against = \"" + (run.folder / "first").string()));
+    CHECK_FALSE(exists(scratch.run(recipe, {"output={ against = 'mine' }"}).folder / "first"));
+    CHECK_THAT(scratch.attempt(recipe, {"first.recipe=r.toml"}).error, Contains("cannot have a [first] of its own"));
+}
+
 }  // namespace steinlab::testing

@@ -35,7 +35,8 @@ Sweep::Sweep(Setting recipe, const std::vector<std::string>& fixed) : base_(std:
         FirstOptions options;
         const Registry unused;
         Assembly(unused).configure(options, *section, "first");
-        if (std::ranges::count(fixed, options.key) == 0) first_ = {options.recipe, options.key};
+        const auto covers = [&](const std::string& key) { return (options.key + '.').starts_with(key + '.'); };
+        if (std::ranges::none_of(fixed, covers)) first_ = {options.recipe, options.key};
     }
     if (const Setting* section = base_.find("sweep")) add_axes(*section, "", fixed);
     std::erase_if(std::get<Setting::Table>(base_.value),

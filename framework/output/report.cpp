@@ -75,7 +75,8 @@ void add_traces(Page& page, const Results& results) {
         chart.spec["x"]["whole"] = true;
         if (name != "gamma") chart.log_if_wide("y");
     }
-    std::ranges::stable_partition(charts, [](const Chart& chart) { return chart.spec["y"]["label"] == "ksd"; });
+    std::stable_partition(charts.begin(), charts.end(),
+                          [](const Chart& chart) { return chart.spec["y"]["label"] == "ksd"; });
     for (const Chart& chart : charts) page.add(chart);
 }
 

@@ -232,7 +232,7 @@ private:
                 std::string_view(label));
         };
         std::ranges::sort(found, {}, order);
-        found.erase(std::ranges::unique(found).begin(), found.end());
+        found.erase(std::unique(found.begin(), found.end()), found.end());
         layout.classes = classes_.empty() ? found : std::vector<std::string>();
         for (const NumberOrText& label : classes_) {
             const std::string text = label_text(label);

@@ -58,7 +58,7 @@ void fit_classifier(FittedNetwork& fitted, const Data& data, const ClassifierFit
         BalancedRows(data, data.training_rows).draw(std::min(fit.rows, most_numbers / width), random.stream("rows"));
     if (std::ssize(data.training_rows) <= std::ssize(rows)) rows = data.training_rows;
     std::ranges::sort(rows);
-    rows.erase(std::ranges::unique(rows).begin(), rows.end());
+    rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
     Matrix<float> features;
     features.resize(std::ssize(rows), width);
     const Index block = network.block_rows();

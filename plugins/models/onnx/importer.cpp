@@ -376,8 +376,9 @@ private:
     }
 
     Index activation(const Operation& operation) {
-        static const std::map<std::string, std::string> plain{
-            {"Relu", "relu"}, {"Tanh", "tanh"}, {"Sigmoid", "sigmoid"}, {"HardSwish", "hard_swish"}, {"Gelu", "gelu"}};
+        static const std::map<std::string, std::string> plain{{"Relu", "relu"},       {"Tanh", "tanh"},
+                                                              {"Sigmoid", "sigmoid"}, {"HardSwish", "hard_swish"},
+                                                              {"Gelu", "gelu"},       {"Erf", "erf"}};
         const std::string& type = operation.node.op_type();
         const auto apply = [&](const std::string& layer, const std::string& options) {
             return add(layer, options, {value(operation, 0)});
