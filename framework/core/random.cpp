@@ -47,8 +47,8 @@ double Random::normal() {
     return radius * std::cos(2 * std::numbers::pi * uniform());
 }
 
-/// Threefry needs only additions, rotations and XOR, so it vectorises; 13 rounds pass BigCrush with one to spare
-/// (Salmon et al., 2011). Box and Muller's transform makes two normals from each two words.
+/// Threefry needs only additions, rotations and XOR, so it vectorises; Random123 knows of no statistical flaw in it
+/// from 12 rounds on. Box and Muller's transform makes two normals from each two words.
 void Random::normals(std::span<float> values) {
     constexpr Index block = 512;
     const std::uint64_t seed = bits();

@@ -45,7 +45,8 @@ private:
     std::vector<Index> columns_for(const Table& table, const Target::Names& names) const {
         std::vector<Index> columns;
         for (const std::string& name : names.parameters) {
-            const auto column = table.find(name);
+            const Index place = std::ssize(columns);  // where a particles.csv has it
+            const auto column = place < table.cells.cols && table.names[place] == name ? place : table.find(name);
             if (!column) break;
             columns.push_back(*column);
         }

@@ -73,7 +73,9 @@ public:
     Matrix() = default;
     Matrix(Index height, Index width) { std::ranges::fill(resize(height, width).flat(), T()); }
     explicit Matrix(View<const T> source) { assign(source); }
-    Matrix(const Matrix& other) : View<T>() { assign(other); }
+    Matrix(const Matrix& other) : View<T>() {
+        if (!other.empty()) assign(other);
+    }
     Matrix(Matrix&& other) noexcept { swap(other); }
     Matrix& operator=(Matrix other) noexcept {
         swap(other);
