@@ -104,7 +104,7 @@ TEST_CASE("Every kernel is symmetric, and its repulsion is its gradient") {
     const auto column = [&, n = n, d = d](Index j, Index c, double shift) {
         Matrix<double> scores(n, d);
         scores(j, c) = 1;
-        auto moved = x;
+        const Matrix<double> moved{View<const double>(x)};
         moved(j, c) += shift;
         return forces_of(*kernel, {moved, scores, 1, 0, false});
     };

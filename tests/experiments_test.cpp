@@ -67,6 +67,7 @@ TEST_CASE("Iris is classified without error") {
     CHECK(scratch.run(experiment("iris")).metric("test_accuracy") == 1);
 }
 
+#ifndef __SANITIZE_ADDRESS__  // minutes there
 TEST_CASE("Boston's twenty standard splits reach the paper's scores") {
     const fs::path uci = shared_file("data/uci");
     if (uci.empty()) return;
@@ -102,5 +103,6 @@ TEST_CASE("Covertype reaches the paper's accuracy, with the same bytes on 1, 2 a
         CHECK((contents(other.folder / "particles.csv") == contents(shipped.folder / "particles.csv")));
     }
 }
+#endif
 
 }  // namespace steinlab::testing

@@ -16,7 +16,7 @@ std::string reading(const std::string& text, const TableFormat& format = {}) {
     return result;
 }
 
-std::shared_ptr<Data> load(const std::string& text, const std::string& options = "", Demand demand = {}) {
+std::shared_ptr<Data> load(const std::string& text, const std::string& options = "", const Demand& demand = {}) {
     const Scratch scratch;
     auto data = make<Data>(fmt::format("{{ type = 'table', path = '{}', response = 'y', scale = 'none' {} }}",
                                        scratch.write("t.csv", text), options));

@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 InputError fault(const fs::path& path, std::string_view cause) {
-    return InputError(fmt::format("{}: {}.", path.string(), cause));
+    return InputError{fmt::format("{}: {}.", path.string(), cause)};
 }
 
 unsigned byte_at(const Buffer<char>& bytes, std::size_t place) {

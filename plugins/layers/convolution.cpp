@@ -5,11 +5,13 @@
 #include <steinlab/tensors.hpp>
 
 #include <fmt/core.h>
-#include <omp.h>
 
 #include <dnnl.hpp>
 #include <map>
 #include <mutex>
+
+// From oneDNN's OpenMP runtime, whose header belongs to one compiler.
+extern "C" void omp_set_num_threads(int threads);
 
 namespace steinlab {
 namespace {
