@@ -1,10 +1,10 @@
 # The SDK: its headers, and the core library behind them.
 add_library(steinlab_core SHARED
-  core/batches.cpp core/discrepancy.cpp core/errors.cpp core/files.cpp core/fitted.cpp core/likelihood.cpp core/network.cpp
-  core/optimizer.cpp core/pair_median.cpp core/pair_tiles.cpp core/parallel.cpp core/plugin.cpp core/predictions.cpp
-  core/product.cpp core/quantile.cpp core/radial.cpp core/random.cpp core/sampler.cpp core/schedule.cpp
-  core/selection.cpp core/simd.cpp core/state.cpp core/table.cpp core/table_dialect.cpp core/target.cpp
-  core/tensors.cpp)
+  core/batches.cpp core/discrepancy.cpp core/errors.cpp core/files.cpp core/fitted.cpp core/likelihood.cpp
+  core/network.cpp core/optimizer.cpp core/pair_median.cpp core/pair_tiles.cpp core/parallel.cpp core/plugin.cpp
+  core/predictions.cpp core/product.cpp core/quantile.cpp core/radial.cpp core/random.cpp core/sampler.cpp
+  core/schedule.cpp core/selection.cpp core/simd.cpp core/state.cpp core/table.cpp core/table_dialect.cpp
+  core/target.cpp core/tensors.cpp)
 add_library(steinlab::sdk ALIAS steinlab_core)
 target_compile_features(steinlab_core PUBLIC cxx_std_20)
 target_include_directories(steinlab_core PUBLIC include PRIVATE .)
@@ -25,12 +25,12 @@ endforeach()
 configure_file(output/page_files.hpp.in generated/page_files.hpp @ONLY)
 
 add_library(steinlab_host STATIC
-  host/assembly.cpp host/assessment.cpp host/comparison.cpp host/experiment.cpp host/film.cpp host/gradient_check.cpp
-  host/recipe.cpp host/registry.cpp host/run.cpp host/schema.cpp host/scores.cpp host/setting.cpp host/sweep.cpp
-  host/embedding.cpp host/particle_assessment.cpp host/stored_run.cpp host/verdict.cpp
-  output/animation.cpp output/canvas.cpp output/page.cpp output/report.cpp output/report_posterior.cpp
+  host/assembly.cpp host/assessment.cpp host/comparison.cpp host/embedding.cpp host/experiment.cpp host/film.cpp
+  host/gradient_check.cpp host/particle_assessment.cpp host/recipe.cpp host/registry.cpp host/run.cpp host/schema.cpp
+  host/scores.cpp host/setting.cpp host/stored_run.cpp host/sweep.cpp host/verdict.cpp output/animation.cpp
+  output/canvas.cpp output/page.cpp output/report.cpp output/report_information.cpp output/report_posterior.cpp
   output/report_predictions.cpp output/report_sweep.cpp output/run_folder.cpp output/scene.cpp output/summary.cpp
-  output/report_information.cpp output/tables.cpp output/terminal.cpp)
+  output/tables.cpp output/terminal.cpp)
 target_include_directories(steinlab_host PUBLIC .)
 target_include_directories(steinlab_host SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(steinlab_host PUBLIC STEINLAB_VERSION="${PROJECT_VERSION}" PRIVATE BOOST_DLL_USE_STD_FS)

@@ -11,10 +11,10 @@ block()
 endblock()
 
 add_executable(steinlab_tests
-  support/browser.cpp support/lab.cpp support/main.cpp support/networks.cpp support/program.cpp
   commands_test.cpp conformance_test.cpp core_test.cpp download_test.cpp errors_test.cpp experiments_test.cpp
-  images_test.cpp import_test.cpp layers_test.cpp trainers_test.cpp
-  models_test.cpp radial_test.cpp report_test.cpp stored_test.cpp study_test.cpp svgd_test.cpp sweep_test.cpp table_test.cpp)
+  images_test.cpp import_test.cpp layers_test.cpp models_test.cpp radial_test.cpp report_test.cpp stored_test.cpp
+  study_test.cpp support/browser.cpp support/lab.cpp support/main.cpp support/networks.cpp support/program.cpp
+  svgd_test.cpp sweep_test.cpp table_test.cpp trainers_test.cpp)
 target_link_libraries(steinlab_tests PRIVATE steinlab_host
   Catch2::Catch2 found::turbojpeg nlohmann_json::nlohmann_json onnx_proto PNG::PNG)
 target_compile_definitions(steinlab_tests PRIVATE
