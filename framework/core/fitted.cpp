@@ -1,6 +1,7 @@
 #include <steinlab/trainer.hpp>
 
 #include "layout_json.hpp"
+#include "shallow_json.hpp"
 
 #include <fmt/core.h>
 
@@ -55,7 +56,6 @@ std::string FittedNetwork::save(const Layout& layout) const {
 SavedNetwork::SavedNetwork(const std::filesystem::path& file, const Plugin& asker) {
     Safetensors contents = Safetensors::read(file);
     try {
-        const auto is_shallow = [](int depth, auto /*event*/, auto& /*value*/) { return depth < 8; };
         const Json description = Json::parse(contents.metadata["steinlab"], is_shallow);
         if (description.at("format") != model_format) {
             throw InputError(fmt::format("{} has format {}, and this steinlab reads format {}.", file.string(),

@@ -2,8 +2,9 @@
 #include <steinlab/files.hpp>
 #include <steinlab/tensors.hpp>
 
+#include "shallow_json.hpp"
+
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <bit>
 #include <cstring>
@@ -88,7 +89,6 @@ Safetensors Safetensors::read(const std::filesystem::path& path) {
     std::uint64_t length = 0;
     if (bytes.size() > sizeof length) std::memcpy(&length, bytes.data(), sizeof length);
     const bool fits = length > 0 && length <= std::min<std::size_t>(bytes.size() - sizeof length, 100 << 20);
-    const auto is_shallow = [](int depth, auto /*event*/, auto& /*value*/) { return depth < 8; };
     const auto header = nlohmann::json::parse(fits ? bytes.substr(sizeof length, length) : "", is_shallow, false);
     if (!header.is_object())
         throw InputError(fmt::format("{}: this is not a safetensors file, or it is cut short.", path.string()));

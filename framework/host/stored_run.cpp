@@ -2,6 +2,7 @@
 
 #include "assembly.hpp"
 #include "core/layout_json.hpp"
+#include "core/shallow_json.hpp"
 #include "recipe.hpp"
 
 #include <steinlab/files.hpp>
@@ -36,8 +37,7 @@ StoredRun::StoredRun(std::filesystem::path path) : folder(std::move(path)), labe
         throw InputError(fmt::format("{} is not the folder of a finished run: it has no summary.json.", label));
     try {
         const Buffer<char> text = read_text(file);
-        const Json summary =
-            Json::parse(text.begin(), text.end(), [](int depth, auto /*event*/, auto& /*value*/) { return depth < 8; });
+        const Json summary = Json::parse(text.begin(), text.end(), is_shallow);
         if (summary.at("format") != run_format) {
             throw InputError(fmt::format("{} has format {}, and this steinlab reads format {}.", file.string(),
                                          summary["format"].dump(), run_format));

@@ -37,6 +37,4 @@ std::string bars_recipe(const Scratch& scratch, int count = 60);
 /// A column of CSV text.
 std::vector<double> csv_column(const std::string& text, const std::string& name);
 
-inline const std::string fashion = "/usr/share/datasets/fashion-mnist/";
-
 }  // namespace steinlab::testing
