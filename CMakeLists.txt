@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(steinlab VERSION 0.1.0 LANGUAGES CXX)
+project(steinlab VERSION 0.2.0 LANGUAGES CXX)
 
 option(STEINLAB_TESTS "Build the tests, which need Catch2" OFF)
 

@@ -38,4 +38,5 @@ if(Protobuf_FOUND)
   find_package(ONNX CONFIG QUIET)
 endif()
 steinlab_find(dnnl OPTIONAL HEADER dnnl.hpp LIBRARY dnnl) # its own CMake package asks for OpenCL's headers
+steinlab_find(netcdf OPTIONAL HEADER netcdf_mem.h LIBRARY netcdf)
 steinlab_find(turbojpeg OPTIONAL HEADER turbojpeg.h LIBRARY turbojpeg)

@@ -1,10 +1,12 @@
 # The SDK: its headers, and the core library behind them.
 add_library(steinlab_core SHARED
-  core/batches.cpp core/discrepancy.cpp core/errors.cpp core/files.cpp core/fitted.cpp core/likelihood.cpp
-  core/network.cpp core/optimizer.cpp core/pair_median.cpp core/pair_tiles.cpp core/parallel.cpp core/plugin.cpp
-  core/predictions.cpp core/product.cpp core/quantile.cpp core/radial.cpp core/random.cpp core/sampler.cpp
-  core/schedule.cpp core/selection.cpp core/simd.cpp core/state.cpp core/table.cpp core/table_dialect.cpp
-  core/target.cpp core/tensors.cpp)
+  core/batches.cpp core/discrepancy.cpp core/domains.cpp core/draws.cpp core/errors.cpp core/expression/arrays.cpp
+  core/expression/execute.cpp core/expression/functions.cpp core/expression/gradient.cpp core/expression/operation.cpp
+  core/expression/program.cpp core/expression/linear_form.cpp core/files.cpp core/fitted.cpp core/likelihood.cpp
+  core/mixing.cpp core/network.cpp core/optimizer.cpp core/pair_median.cpp core/pair_tiles.cpp core/parallel.cpp
+  core/plugin.cpp core/predictions.cpp core/product.cpp core/radial.cpp core/random.cpp core/sampler.cpp
+  core/schedule.cpp core/selection.cpp core/simd.cpp core/state.cpp core/statistics.cpp core/table.cpp
+  core/table_dialect.cpp core/target.cpp core/tensors.cpp)
 add_library(steinlab::sdk ALIAS steinlab_core)
 target_compile_features(steinlab_core PUBLIC cxx_std_20)
 target_include_directories(steinlab_core PUBLIC include PRIVATE .)
@@ -13,7 +15,7 @@ target_compile_options(steinlab_core PUBLIC -fopenmp-simd -fno-math-errno -fno-t
 # Eigen's memory must be freed with the alignment that it was allocated with, whatever each library's -march.
 target_compile_definitions(steinlab_core PUBLIC EIGEN_MAX_ALIGN_BYTES=64)
 target_link_libraries(steinlab_core PRIVATE
-  Boost::headers fmt::fmt found::csv found::random123 hwy::hwy hwy::hwy_contrib ICU::uc nlohmann_json::nlohmann_json
+  Boost::headers Eigen3::Eigen fmt::fmt found::csv found::random123 hwy::hwy hwy::hwy_contrib ICU::uc nlohmann_json::nlohmann_json
   Threads::Threads ZLIB::ZLIB)
 
 # The report's page, style and scripts are compiled in.

@@ -4,6 +4,8 @@ link_libraries(steinlab::sdk fmt::fmt)
 # Parts that several plugins share.
 add_library(normal STATIC targets/normal.cpp)
 target_link_libraries(normal PRIVATE Eigen3::Eigen)
+add_library(metric STATIC kernels/metric.cpp)
+target_link_libraries(metric PRIVATE Eigen3::Eigen)
 add_library(network_model STATIC models/network_model.cpp)
 add_library(split STATIC data/split.cpp)
 add_library(window STATIC layers/window.cpp)
@@ -11,31 +13,64 @@ add_library(variational STATIC layers/variational.cpp layers/variational_pass.cp
 add_library(training STATIC trainers/descent.cpp trainers/surgery.cpp)
 
 steinlab_add_plugin(target banana targets/banana.cpp)
+steinlab_add_plugin(target formula targets/formula.cpp
+  targets/formula/constraint.cpp targets/formula/forecaster.cpp
+  targets/formula/functions.cpp targets/formula/indexing.cpp targets/formula/laws.cpp targets/formula/posterior.cpp
+  targets/formula/scope.cpp targets/formula/script.cpp targets/formula/syntax.cpp targets/formula/tokens.cpp)
 steinlab_add_plugin(target funnel targets/funnel.cpp)
 steinlab_add_plugin(target gaussian targets/gaussian.cpp LIBRARIES normal)
 steinlab_add_plugin(target mixture targets/mixture.cpp LIBRARIES normal)
 steinlab_add_plugin(target ring targets/ring.cpp)
+steinlab_add_plugin(target stan targets/stan.cpp LIBRARIES ${CMAKE_DL_LIBS})
 steinlab_add_plugin(target student_t targets/student_t.cpp LIBRARIES normal)
 
 steinlab_add_plugin(model logistic_regression models/logistic_regression.cpp)
 steinlab_add_plugin(model network models/network.cpp LIBRARIES network_model)
 steinlab_add_plugin(model run models/run.cpp LIBRARIES network_model)
 
-steinlab_add_plugin(data table data/table.cpp data/columns.cpp data/features.cpp data/scaling.cpp
+steinlab_add_plugin(data json data/json.cpp LIBRARIES nlohmann_json::nlohmann_json)
+steinlab_add_plugin(data table data/table.cpp data/columns.cpp data/features.cpp data/scaling.cpp data/variables.cpp
   LIBRARIES split Boost::headers)
+
+steinlab_add_plugin(distribution bernoulli distributions/bernoulli.cpp)
+steinlab_add_plugin(distribution bernoulli_logit distributions/bernoulli_logit.cpp)
+steinlab_add_plugin(distribution beta distributions/beta.cpp)
+steinlab_add_plugin(distribution binomial distributions/binomial.cpp)
+steinlab_add_plugin(distribution binomial_logit distributions/binomial_logit.cpp)
+steinlab_add_plugin(distribution categorical distributions/categorical.cpp)
+steinlab_add_plugin(distribution categorical_logit distributions/categorical_logit.cpp)
+steinlab_add_plugin(distribution cauchy distributions/cauchy.cpp)
+steinlab_add_plugin(distribution dirichlet distributions/dirichlet.cpp)
+steinlab_add_plugin(distribution double_exponential distributions/double_exponential.cpp)
+steinlab_add_plugin(distribution exponential distributions/exponential.cpp)
+steinlab_add_plugin(distribution gamma distributions/gamma.cpp)
+steinlab_add_plugin(distribution inv_gamma distributions/inv_gamma.cpp)
+steinlab_add_plugin(distribution logistic distributions/logistic.cpp)
+steinlab_add_plugin(distribution lognormal distributions/lognormal.cpp)
+steinlab_add_plugin(distribution multi_normal distributions/multi_normal.cpp)
+steinlab_add_plugin(distribution neg_binomial_2 distributions/neg_binomial_2.cpp)
+steinlab_add_plugin(distribution normal distributions/normal.cpp)
+steinlab_add_plugin(distribution poisson distributions/poisson.cpp)
+steinlab_add_plugin(distribution poisson_log distributions/poisson_log.cpp)
+steinlab_add_plugin(distribution student_t distributions/student_t.cpp)
+steinlab_add_plugin(distribution uniform distributions/uniform.cpp)
+steinlab_add_plugin(distribution weibull distributions/weibull.cpp)
 
 steinlab_add_plugin(init file inits/file.cpp)
 steinlab_add_plugin(init gaussian inits/gaussian.cpp)
 steinlab_add_plugin(init prior inits/prior.cpp)
 steinlab_add_plugin(init uniform inits/uniform.cpp)
 
+steinlab_add_plugin(sampler auto samplers/auto.cpp samplers/auto/chains.cpp samplers/auto/tempering.cpp
+  samplers/auto/walkers.cpp samplers/auto/whitened_svgd.cpp LIBRARIES metric)
+steinlab_add_plugin(sampler nuts samplers/nuts.cpp samplers/nuts_tree.cpp LIBRARIES metric)
 steinlab_add_plugin(sampler svgd samplers/svgd.cpp)
 
 steinlab_add_plugin(kernel imq kernels/imq.cpp)
 steinlab_add_plugin(kernel linear kernels/linear.cpp)
 steinlab_add_plugin(kernel matern kernels/matern.cpp)
 steinlab_add_plugin(kernel per_coordinate kernels/per_coordinate.cpp)
-steinlab_add_plugin(kernel preconditioned kernels/preconditioned.cpp LIBRARIES Eigen3::Eigen)
+steinlab_add_plugin(kernel preconditioned kernels/preconditioned.cpp LIBRARIES metric)
 steinlab_add_plugin(kernel random_features kernels/random_features.cpp)
 steinlab_add_plugin(kernel rbf kernels/rbf.cpp)
 steinlab_add_plugin(kernel sum kernels/sum.cpp)
@@ -83,6 +118,12 @@ if(TARGET found::dnnl AND OpenMP_CXX_FOUND)
   steinlab_add_plugin(layer variational_conv2d layers/variational_conv2d.cpp LIBRARIES convolution variational)
 else()
   message(WARNING "oneDNN was not found, so there will be no convolution layers.")
+endif()
+
+if(TARGET found::netcdf)
+  steinlab_add_plugin(writer netcdf writers/netcdf.cpp LIBRARIES found::netcdf)
+else()
+  message(WARNING "netCDF was not found, so there will be no posterior.nc.")
 endif()
 
 if(Protobuf_FOUND AND ONNX_FOUND)

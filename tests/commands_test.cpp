@@ -60,7 +60,10 @@ TEST_CASE("list and describe cover every plugin") {
         for (const std::string& name : registry().names(kind)) {
             const std::string both = (fs::path(kind) / name).string();
             CHECK_THAT(all, Contains(both + " "));
-            CHECK_THAT(scratch.steinlab({"describe", both}).out, Contains("type = \"" + name + "\""));
+            CHECK_THAT(scratch.steinlab({"describe", both}).out,
+                       Contains(kind == "distribution" ? "~ " + name + "("
+                                : kind == "writer"     ? both
+                                                       : "type = \"" + name + "\""));
         }
     }
     CHECK_THAT(scratch.steinlab({"list", "kernel"}).out, Contains("kernel/rbf") && !Contains("target/"));

@@ -112,4 +112,12 @@ TEST_CASE("A missing or doubtful cell is never read silently") {
     CHECK_THROWS_WITH(load("x,y\n1,yes\n2,Yes\n3,no\n", ", positive = 'yes'"), Contains("Spell them alike"));
 }
 
+TEST_CASE("A row of totals is dropped, and an accent is one letter however it is encoded") {
+    const Scratch scratch;
+    const Table table = read_table(scratch.write("t.csv", "place,n\nJos\u00e9,1\nJose\u0301,2\nSumatra,4\nTotal,7\n"));
+    CHECK(table.cells.rows == 3);
+    CHECK(table.text(0, 0) == table.text(1, 0));
+    CHECK(read_table(scratch.write("t.csv", "place,n\na,1\nb,2\nSumatra,4\n")).cells.rows == 3);
+}
+
 }  // namespace steinlab::testing

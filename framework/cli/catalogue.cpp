@@ -4,7 +4,9 @@
 #include "host/recipe.hpp"
 #include "host/schema.hpp"
 
-#include <fmt/core.h>
+#include <steinlab/distribution.hpp>
+
+#include <fmt/format.h>
 
 namespace steinlab {
 namespace {
@@ -58,6 +60,19 @@ ExitStatus describe_command(const Arguments& arguments, const Registry& registry
     const auto plugin = registry.create(kind, name);
 
     fmt::print("{}: {}\n\n", both, registry.load(kind, name).summary);
+    if (kind == Distribution::kind) {
+        std::vector<std::string> arguments;
+        for (const Argument& argument : static_cast<const Distribution&>(*plugin).signature()) {
+            arguments.emplace_back(argument.name);
+            fmt::print("  {}: {}{}\n", argument.name,
+                       argument.rank == 1   ? "a vector, "
+                       : argument.rank == 2 ? "a matrix, "
+                                            : "",
+                       wording(argument.domain));
+        }
+        fmt::print("\n{} ~ {}({})\n", arguments[0], name, fmt::join(arguments.begin() + 1, arguments.end(), ", "));
+        return finished;
+    }
     std::string snippet = fmt::format("{}\ntype = \"{}\"\n", section_for(kind), name);
     for (const Option& option : options_of(*plugin)) {
         const auto value = default_of(option);
@@ -66,7 +81,7 @@ ExitStatus describe_command(const Arguments& arguments, const Registry& registry
         snippet += value ? fmt::format("{} = {}\n", option.name, to_toml(*value))
                          : fmt::format("# {} = ({})\n", option.name, status);
     }
-    fmt::print("\n{}", snippet);
+    if (kind != "writer") fmt::print("\n{}", snippet);
     return finished;
 }
 

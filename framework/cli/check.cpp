@@ -37,7 +37,7 @@ ExitStatus check_command(const Arguments& arguments, const Registry& registry) {
     const Target& target = experiment.target();
     fmt::print("{} is valid: {} dimension{}", arguments.operands[0], target.dimension(),
                target.dimension() == 1 ? "" : "s");
-    if (const Data* data = experiment.data()) {
+    if (const Data* data = experiment.data(); data != nullptr && !data->training_rows.empty()) {
         fmt::print(", {} training and {} test rows", data->training_rows.size(), data->test_rows.size());
     }
     fmt::print(".\n");

@@ -5,7 +5,7 @@
 
 namespace steinlab {
 
-enum ExitStatus { finished = 0, failed = 1, bad_input = 2 };
+enum ExitStatus { finished = 0, failed = 1, bad_input = 2, not_converged = 3 };
 
 struct Arguments {
     /// What follows the command's name.

@@ -52,7 +52,10 @@ std::string help(const po::options_description& options) {
     std::ostringstream text;
     text << "Experiments in Bayesian inference, from TOML recipes.\n\nUsage:\n";
     for (const Command& command : commands()) text << fmt::format("  {:<30}{}\n", command.usage(), command.summary);
-    text << '\n' << options << "\nExit status: 0 finished, 1 failed while running, 2 bad recipe, data or arguments.\n";
+    text << '\n'
+         << options
+         << "\nExit status: 0 finished, 1 failed while running, 2 bad recipe, data or arguments,\n3 auto did not "
+            "converge.\n";
     return text.str();
 }
 

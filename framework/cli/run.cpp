@@ -9,6 +9,8 @@
 #include "output/tables.hpp"
 #include "output/terminal.hpp"
 
+#include <steinlab/writer.hpp>
+
 #include <fmt/core.h>
 
 #include <atomic>
@@ -55,6 +57,16 @@ void write_pictures(const Experiment& experiment, const Results& results, const 
     if (experiment.output.animation && scene) folder.write("animation.gif", animation_gif(*scene));
 }
 
+void write_draws(const Experiment& experiment, const Results& results, const RunFolder& folder) {
+    const Draws& draws = *experiment.sampler()->draws();
+    folder.write("draws.csv", draws_csv(results, draws));
+    if (!experiment.output.export_draws) return;
+    for (const std::string& name : experiment.origin->names(Writer::kind)) {
+        const auto writer = experiment.make<Writer>(name);
+        folder.write(writer->file(), writer->encode(draws, results.draws, results.names));
+    }
+}
+
 /// Runs the experiment and writes its files. If it fails, it writes the last good state and throws.
 Results run_into(Experiment& experiment, const RunFolder& folder, const Stopwatch& total,
                  const std::function<void(Index, Index)>& show_progress) {
@@ -75,6 +87,7 @@ Results run_into(Experiment& experiment, const RunFolder& folder, const Stopwatc
         throw std::runtime_error(
             fmt::format("{} The last good state is in {}.", results.failure, folder.path().string()));
     }
+    if (results.draws.rows > 0) write_draws(experiment, results, folder);
     if (results.predictions) folder.write("predictions.csv", predictions_csv(*results.predictions, *experiment.data()));
     if (!results.probe.empty()) folder.write("embedding.csv", embedding_csv(results.information));
     write_pictures(experiment, results, recipe, folder);
@@ -96,7 +109,10 @@ ExitStatus run_one(const Setting& recipe, Destination& destination, const Argume
                    results_table(experiment.title, results, experiment.target().is_identified()),
                    folder.path().string());
     }
-    return finished;
+    const bool is_promised = experiment.sampler() != nullptr && experiment.sampler()->promises_convergence();
+    if (!is_promised || results.verdict.converged) return finished;
+    if (arguments.quiet) fmt::print(stderr, "Not converged. {}\n", printable(results.verdict.reasons[0]));
+    return not_converged;
 }
 
 /// Between the runs' task embeddings, if they all made one with the same probe.

@@ -2,11 +2,13 @@
 #include <steinlab/files.hpp>
 
 #include <fmt/core.h>
+#include <link.h>
 #include <unicode/ucnv.h>
 #include <zlib.h>
 
 #include <array>
 #include <cstring>
+#include <fstream>
 #include <memory>
 
 namespace steinlab {
@@ -29,7 +31,28 @@ void grow(Buffer<char>& buffer, Index used, Index wanted) {
     buffer.swap(larger);
 }
 
+/// The loader maps segments without looking at the file's length, and a short file then raises SIGBUS.
+const char* defect_of(const std::filesystem::path& path) {
+    std::ifstream file(path, std::ios::binary);
+    if (!file) return "cannot be read";
+    ElfW(Ehdr) header{};
+    file.read(reinterpret_cast<char*>(&header), sizeof header);
+    if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return "is not a shared library";
+    std::uintmax_t needed = header.e_shoff + std::uintmax_t{header.e_shnum} * header.e_shentsize;
+    file.seekg(static_cast<std::streamoff>(header.e_phoff));
+    for (int i = 0; i < header.e_phnum; ++i) {
+        ElfW(Phdr) segment{};
+        file.read(reinterpret_cast<char*>(&segment), sizeof segment);
+        needed = std::max<std::uintmax_t>(needed, segment.p_offset + segment.p_filesz);
+    }
+    return file && needed <= file_size(path) ? nullptr : "is cut short. Copy or build it again";
+}
+
 }  // namespace
+
+void require_library(const std::filesystem::path& path) {
+    if (const char* defect = defect_of(path)) throw InputError(fmt::format("{} {}.", path.string(), defect));
+}
 
 Buffer<char> read_bytes(const std::filesystem::path& path, Index limit) {
     const auto failure = [&](std::string_view cause) {

@@ -19,16 +19,26 @@ inline void from_json(const nlohmann::ordered_json& json, Feature& feature) {
     if (json.contains("baseline")) feature.baseline = json["baseline"].get<std::string>();
 }
 
+inline void to_json(nlohmann::ordered_json& json, const Array& array) {
+    json = {{"shape", array.shape}, {"values", array.values}};
+}
+
+inline void from_json(const nlohmann::ordered_json& json, Array& array) {
+    array = {json.at("shape"), json.at("values")};
+}
+
 inline void to_json(nlohmann::ordered_json& json, const Layout& layout) {
     json = {{"shape", layout.shape},
             {"features", layout.features},
             {"channels", layout.channels},
             {"response", layout.response},
             {"classes", layout.classes}};
+    if (!layout.constants.empty()) json["constants"] = layout.constants;
 }
 
 inline void from_json(const nlohmann::ordered_json& json, Layout& layout) {
     layout = {json.at("shape"), json.at("features"), json.at("channels"), json.at("response"), json.at("classes")};
+    if (json.contains("constants")) json["constants"].get_to(layout.constants);
 }
 
 }  // namespace steinlab

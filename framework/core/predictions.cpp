@@ -1,7 +1,6 @@
 #include <steinlab/parallel.hpp>
 #include <steinlab/predictions.hpp>
-
-#include "quantile.hpp"
+#include <steinlab/statistics.hpp>
 
 namespace steinlab {
 namespace {
@@ -10,6 +9,7 @@ constexpr double tail = 0.05;
 
 double log_mean_exp(std::span<double> logs) {
     const double top = *std::ranges::max_element(logs);
+    if (std::isinf(top)) return top;
     const double* values = logs.data();
     const double sum = vector_sum(std::ssize(logs), [=](Index m) { return decay_exp(values[m] - top); });
     return top + std::log(sum / static_cast<double>(logs.size()));
@@ -31,7 +31,7 @@ struct Mixture {
         double* logs = scratch.data();
         vector_for(size, [*this, y, logs](Index m) {
             const double z = (y - means[m]) / sds[m];
-            logs[m] = -(z * z + log_two_pi) / 2 - std::log(sds[m]);
+            logs[m] = normal_log_density(z * z, std::log(sds[m]));
         });
         return log_mean_exp(scratch);
     }
@@ -74,6 +74,36 @@ struct Summary {
         result.rank[at] = mixture.cdf(scaled);
         result.lower[at] = unit.centre + unit.scale * mixture.quantile(tail, scratch);
         result.upper[at] = unit.centre + unit.scale * mixture.quantile(1 - tail, scratch);
+    }
+
+    /// Every row draws from the same stream, so that equal rows get equal predictions.
+    void simulated(Index at, std::span<double> outputs, double observed) {
+        constexpr Index draws = 4000;
+        const View<double> members(outputs.data(), ensemble.members, ensemble.outputs);
+        for (Index m = 0; m < members.rows; ++m) scratch[m] = members(m, 0);
+        result.log_likelihood[at] = log_mean_exp(scratch);
+        for (Index m = 0; m < members.rows; ++m) scratch[m] = members(m, 1);
+        result.mean[at] = mean(scratch);
+        const bool has_mean = std::isfinite(result.mean[at]);
+        if (detail == Detail::scores && has_mean) return;
+
+        const Index rounds = divide_up(detail == Detail::scores ? draws / 16 : draws, members.rows);
+        Random random;
+        std::vector<double> values(rounds * members.rows);
+        for (Index k = 0; k < std::ssize(values); ++k)
+            values[k] = ensemble.draw(random, members.row(k / rounds).subspan(2));
+        sort_numbers(values);
+        if (!has_mean) result.mean[at] = quantile_of_sorted(values, 0.5);
+        if (detail == Detail::scores) return;
+        const auto quantile = [&](double level) {
+            return values[static_cast<Index>(level * static_cast<double>(values.size()))];
+        };
+        result.lower[at] = quantile(tail);
+        result.upper[at] = quantile(1 - tail);
+        const auto [below, above] = std::equal_range(values.begin(), values.end(), observed);
+        // A tie, as between counts, is broken at random, which keeps a right model's ranks uniform.
+        const double ties = static_cast<double>(above - below) * Random(result.rows[at]).uniform();
+        result.rank[at] = (static_cast<double>(below - values.begin()) + ties) / static_cast<double>(values.size());
     }
 
     void binary(Index at, std::span<double> margins, double observed) {
@@ -128,6 +158,9 @@ Predictions predict(const Ensemble& ensemble, const Data& data, std::span<const 
     const bool is_number = ensemble.likelihood == Likelihood::gaussian;
     Predictions result;
     result.rows.assign(rows.begin(), rows.end());
+    result.name = data.layout.response.column;
+    for (const Index row : rows)
+        result.observed.push_back(ensemble.observed.empty() ? data.responses[row] : ensemble.observed[row]);
     result.mean = result.log_likelihood = std::vector<double>(count);
     if (detail == Detail::intervals) result.lower = result.upper = result.mean;
     if (detail == Detail::intervals && is_number) result.rank = result.mean;
@@ -141,11 +174,12 @@ Predictions predict(const Ensemble& ensemble, const Data& data, std::span<const 
         const auto part = rows.subspan(c * chunk, std::min(chunk, count - c * chunk));
         ensemble.evaluate(part, outputs.resize(std::ssize(part), ensemble.members * ensemble.outputs));
         Summary summary{ensemble, data.layout, detail, result};
-        const auto summarise = is_number                                      ? &Summary::number
+        const auto summarise = ensemble.draw                                  ? &Summary::simulated
+                               : is_number                                    ? &Summary::number
                                : ensemble.likelihood == Likelihood::bernoulli ? &Summary::binary
                                                                               : &Summary::classes;
         for (Index i = 0; i < outputs.rows; ++i)
-            (summary.*summarise)(c * chunk + i, outputs.row(i), data.responses[part[i]]);
+            (summary.*summarise)(c * chunk + i, outputs.row(i), result.observed[c * chunk + i]);
     });
     return result;
 }

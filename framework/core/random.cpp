@@ -83,8 +83,16 @@ void Random::normals(std::span<float> values) {
     }
 }
 
+void Random::normals(std::span<double> values) {
+    thread_local std::vector<float> singles;
+    singles.resize(values.size());
+    normals(std::span(singles));
+    std::ranges::copy(singles, values.begin());
+}
+
 /// Marsaglia and Tsang (2000). The standard library's algorithm differs from one vendor to the next.
 double Random::gamma(double shape) {
+    if (!(shape > 0 && shape < HUGE_VAL)) return NAN;
     if (shape < 1) {
         const double boost = std::pow(uniform(), 1 / shape);
         return boost * gamma(shape + 1);
@@ -95,6 +103,38 @@ double Random::gamma(double shape) {
         const double v = std::pow(1 + z / std::sqrt(9 * d), 3);
         if (v > 0 && std::log(uniform()) < z * z / 2 + d * (1 - v + std::log(v))) return d * v;
     }
+}
+
+/// The middle one of the trials' uniform numbers has a beta distribution, and settles half of them (Knuth, 3.4.1).
+double Random::binomial(double trials, double chance) {
+    double count = 0;
+    while (trials > 16 && std::isfinite(trials)) {
+        const double middle = std::floor(trials / 2) + 1;
+        const double lower = gamma(middle);
+        const double value = lower / (lower + gamma(trials + 1 - middle));
+        count += value < chance ? middle : 0;
+        trials = value < chance ? trials - middle : middle - 1;
+        chance = value < chance ? (chance - value) / (1 - value) : chance / value;
+    }
+    for (int trial = 0; trial < std::min(trials, 16.0); ++trial) count += uniform() < chance ? 1 : 0;
+    return count;
+}
+
+/// The time of a far arrival has a gamma distribution (Knuth, 3.4.1); the rest is by inversion.
+double Random::poisson(double rate) {
+    if (!(rate < 1e15)) return rate;
+    double count = 0;
+    while (rate > 100) {
+        const double arrivals = std::floor(rate * 7 / 8);
+        const double time = gamma(arrivals);
+        if (time >= rate) return count + binomial(arrivals - 1, rate / time);
+        count += arrivals;
+        rate -= time;
+    }
+    double chance = std::exp(-rate);
+    double more = 0;
+    for (double left = uniform() - chance; left > 0 && chance > 0; left -= chance) chance *= rate / ++more;
+    return count + more;
 }
 
 void Random::shuffle(std::span<Index> items) {

@@ -1,5 +1,6 @@
 #include <steinlab/parallel.hpp>
 #include <steinlab/sampler.hpp>
+#include <steinlab/simd.hpp>
 
 #include <fmt/core.h>
 
@@ -47,6 +48,49 @@ Matrix<double> Problem::starting_points(Index count) const {
         source->refuse("", fmt::format("starts {} at a value that is {}.", fault->first, fault->second));
     }
     return points;
+}
+
+Matrix<double> Problem::feasible_points(Index count) const {
+    constexpr int most_rounds = 100;
+    Matrix<double> points = starting_points(count);
+    Matrix<double> scores = target->has_score() ? Matrix<double>(count, points.cols) : Matrix<double>();
+    std::vector<double> log_density(count);
+    const std::vector<double> first(points.row(0).begin(), points.row(0).end());
+    std::vector<Index> good;
+    for (int round = 0; round < most_rounds && std::ssize(good) < count; ++round) {
+        if (round > 0) {
+            Matrix<double> fresh = Problem{target, init, random.stream(round)}.starting_points(count);
+            // Where a model overflows, it does so less near the origin.
+            const double shrink = init == nullptr && round % 2 == 0 ? std::exp2(-round / 4.0) : 1;
+            for (double& coordinate : fresh.flat()) coordinate *= shrink;
+            for (const Index i : good) std::ranges::copy(points.row(i), fresh.row(i).begin());
+            points.swap(fresh);
+        }
+        evaluate(*target, {.points = points, .log_density = log_density, .score = scores});
+        good.clear();
+        for (Index i = 0; i < count; ++i) {
+            if (std::isfinite(log_density[i]) && (scores.empty() || all_finite(scores.row(i)))) good.push_back(i);
+        }
+    }
+    if (good.empty()) {
+        const std::string cause = target->explain(first);
+        (init != nullptr ? static_cast<const Plugin*>(init) : target)
+            ->refuse("", fmt::format("has no start where the log density and its gradient are finite. {}",
+                                     cause.empty() ? "Give one with [init]." : cause));
+    }
+    for (Index i = 0; i < count; ++i) {
+        if (!std::ranges::binary_search(good, i))
+            std::ranges::copy(points.row(good[i % good.size()]), points.row(i).begin());
+    }
+    return points;
+}
+
+int Problem::particle_count(const Plugin& sampler, std::string_view option, std::optional<int> given, int usual) const {
+    const auto held = init != nullptr ? init->count() : std::nullopt;
+    const int count = given.value_or(held.value_or(usual));
+    if (held && *held != count)
+        sampler.refuse(option, fmt::format("differs from the {} that [init] holds. Leave it out.", *held));
+    return count;
 }
 
 void require_finite(View<const double> values, std::string_view what, Index step, const Target& target) {

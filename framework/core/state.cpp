@@ -5,6 +5,11 @@
 
 namespace steinlab {
 
+std::size_t State::saved_size(const std::string& name) const {
+    const auto saved = fields_.find(name);
+    return saved != fields_.end() ? saved->second.size() : 0;
+}
+
 void State::bytes(const std::string& name, std::span<std::byte> memory) {
     const std::span letters(reinterpret_cast<char*>(memory.data()), memory.size());
     if (!restoring_) {

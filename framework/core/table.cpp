@@ -8,6 +8,7 @@
 #include "table_dialect.hpp"
 
 #include <fmt/core.h>
+#include <unicode/normalizer2.h>
 #include <boost/algorithm/string/predicate.hpp>
 
 #include <bit>
@@ -25,6 +26,14 @@ std::size_t word_of(double cell) {
     return std::bit_cast<std::uint64_t>(cell) - quiet_nan;
 }
 
+std::string normalised(std::string_view text, const icu::Normalizer2* (*form)(UErrorCode&)) {
+    UErrorCode status = U_ZERO_ERROR;
+    std::string result;
+    icu::StringByteSink sink(&result);
+    form(status)->normalizeUTF8(0, text, sink, nullptr, status);
+    return result;
+}
+
 class Words {
 public:
     /// The empty word comes first.
@@ -32,8 +41,13 @@ public:
 
     double cell_for(std::string_view word) {
         const std::lock_guard lock(mutex_);
-        const auto [entry, is_new] = indices_.try_emplace(std::string(word), list.size());
-        if (is_new) list.emplace_back(word);
+        auto entry = indices_.find(std::string(word));
+        if (entry == indices_.end()) {  // an accent may be part of its letter or follow it
+            const auto [known, is_new] =
+                indices_.try_emplace(normalised(word, icu::Normalizer2::getNFCInstance), list.size());
+            if (is_new) list.push_back(known->first);
+            entry = indices_.try_emplace(std::string(word), std::size_t{known->second}).first;
+        }
         return std::bit_cast<double>(quiet_nan + entry->second);
     }
 
@@ -182,7 +196,30 @@ void tidy_columns(Table& table) {
     table.non_numbers.resize(width);
 }
 
+/// A spreadsheet's last row, which says "total" and holds the sum of a column.
+void drop_totals(Table& table) {
+    const Index last = table.cells.rows - 1;
+    bool is_labelled = false;
+    for (Index k = 0; k < table.cells.cols && last > 1; ++k) {
+        const std::string label = folded(table.text(last, k));
+        is_labelled |=
+            label.find("total") != std::string::npos || label.starts_with("sum") || label.starts_with("gesamt");
+    }
+    for (Index k = 0; k < table.cells.cols && is_labelled; ++k) {
+        double sum = 0;
+        for (Index i = 0; i < last; ++i) sum += table.cells(i, k);
+        if (sum == 0 || !(std::abs(table.cells(last, k) / sum - 1) < 1e-4)) continue;
+        for (Index j = 0; j < table.cells.cols; ++j) table.non_numbers[j] -= std::isnan(table.cells(last, j)) ? 1 : 0;
+        table.lines.resize(--table.cells.rows);
+        return;
+    }
+}
+
 }  // namespace
+
+std::string folded(std::string_view text) {
+    return normalised(text, icu::Normalizer2::getNFKCCasefoldInstance);
+}
 
 bool spells_missing(std::string_view cell) {
     return std::ranges::any_of(
@@ -208,7 +245,8 @@ void TableFormat::declare(Options& options) {
 std::optional<Index> Table::find(std::string_view name) const {
     auto found = std::ranges::find(names, name);
     if (found == names.end()) {
-        const auto alike = [&](const std::string& candidate) { return boost::iequals(candidate, name); };
+        const std::string wanted = folded(name);
+        const auto alike = [&](const std::string& candidate) { return folded(candidate) == wanted; };
         if (std::ranges::count_if(names, alike) != 1) return std::nullopt;
         found = std::ranges::find_if(names, alike);
     }
@@ -240,6 +278,7 @@ Table read_table(const std::filesystem::path& path, const TableFormat& format) {
     table.path = path;
     table.names = dialect.names;
     read_rows(text.substr(line_offset(text, dialect.first_line)), dialect, table);
+    drop_totals(table);
     tidy_columns(table);
     std::set<std::string_view> seen;
     for (const std::string& name : table.names) {

@@ -37,12 +37,14 @@ void evaluate(const Target& target, const Query& query) {
         part.first += begin;
         target.evaluate(part);
     };
-    parallel_blocks(query.points.rows, cost.nanoseconds, block, cost.grain);
+    for_each_block(query.points.rows, cost, block);
 }
 
 Matrix<double> constrain(const Target& target, View<const double> points) {
     Matrix<double> values(points.rows, std::ssize(target.names().all()));
-    for (Index i = 0; i < points.rows; ++i) target.constrain(points.row(i), values.row(i));
+    parallel_blocks(points.rows, 200 + 5 * static_cast<double>(values.cols), [&](Index begin, Index end) {
+        for (Index i = begin; i < end; ++i) target.constrain(points.row(i), values.row(i));
+    });
     return values;
 }
 

@@ -35,6 +35,16 @@ public:
         return fmt::format("{}: {}", (given != nullptr ? *given : table_).place(), dotted(key_, option));
     }
 
+    std::string locate_in(std::string_view option, std::size_t offset) const override {
+        const Setting* given = table_.find(option);
+        return given != nullptr && std::holds_alternative<std::string>(given->value) ? given->place_in(offset)
+                                                                                     : locate(option);
+    }
+
+    std::vector<std::string> names(std::string_view kind) const override {
+        return assembly_.registry().names(std::string(kind));
+    }
+
     std::shared_ptr<Plugin> make(std::string_view kind, std::string_view setting) const override {
         return assembly_.make(std::string(kind), value_from_plugin(setting, table_), dotted(key_, kind));
     }

@@ -24,6 +24,8 @@ public:
     void configure(Plugin& plugin, const Setting& table, const std::string& key, const std::string& kind = {},
                    const std::string& type = {});
 
+    const Registry& registry() const { return registry_; }
+
     /// Whether to pass over what a recipe's file, unlike `--set`, says for options that are `training_only`.
     bool is_predicting = false;
 

@@ -76,8 +76,8 @@ void compare_with_truth(View<const double> particles, const Truth& truth, Radial
     const Matrix<double> draws = exact_draws(truth, std::clamp<Index>(200'000 / d, 200, most_points), d, random);
     if (!draws.empty()) {
         const double bandwidth = kernel.fit_bandwidth(draws.slice(0, 200));
-        results.metrics.emplace_back("mmd", mean_discrepancy(particles.slice(0, std::min(particles.rows, most_points)),
-                                                             draws, kernel, bandwidth));
+        results.metrics.emplace_back("mmd",
+                                     mean_discrepancy(thinned(particles, most_points), draws, kernel, bandwidth));
         results.exact = draws;
     }
     if (!truth.sd.empty()) compare_moments(particles, truth, results);

@@ -13,7 +13,7 @@ void Experiment::declare(Options& options) {
     options.add("target", target_, "The distribution to sample");
     options.add("model", model_, "With data, takes the place of the target");
     options.add("init", init_, "Where particles start; by default the target decides");
-    options.add("sampler", sampler_, "The method");
+    options.add("sampler", sampler_, "The method; by default auto");
     options.add("trainer", trainer_, "Takes the place of the sampler, to fit one network");
     options.add("output", output, "What is written and measured");
 }
@@ -21,7 +21,6 @@ void Experiment::declare(Options& options) {
 void Experiment::check_structure() const {
     if (target_ && model_) refuse("model", "takes the place of [target]. Remove one of them.");
     if (!target_ && !model_) refuse("", "needs a [target], or [data] with a [model].");
-    if (!sampler_ && !trainer_) refuse("", R"(needs a [sampler], such as type = "svgd", or a [trainer].)");
     if (sampler_ && trainer_) refuse("trainer", "takes the place of [sampler]. Remove one of them.");
     if (trainer_ && (!model_ || !data_)) refuse("trainer", "needs [data] and a [model].");
     if (trainer_ && init_) refuse("init", "is for a sampler's particles, and a trainer has none.");
@@ -59,6 +58,7 @@ std::vector<std::array<Index, 2>> Experiment::pairs() const {
 
 Experiment::Experiment(const Setting& recipe, const Registry& registry)
     : title(std::filesystem::path(recipe.source->name).stem()), assembly_(registry) {
+    if (recipe.find("trainer") == nullptr) sampler_.fallback = "auto";
     assembly_.configure(*this, recipe, "");
     check_structure();
     Target& target = model_ ? *model_ : *target_;

@@ -42,8 +42,8 @@ Comparison compare(const Target& target, Query query, std::span<const double> po
         const double measured = (heights[2 * size] - heights[2 * size + 1]) / (2 * step(size));
         const double scale = std::max({std::abs(best.claimed), std::abs(measured), 0.05 * typical, 1e-12});
         const double error = std::abs(measured - best.claimed) / scale;
-        // Steps lost in rounding measure 0, which must not vouch for a score of 0.
-        const bool is_lost = size > 0 && measured == 0;
+        // Short steps that are lost in rounding measure 0, which must not vouch for a score of 0.
+        const bool is_lost = size > 6 && measured == 0;
         if (error < best.error && !is_lost) best = {best.claimed, measured, error};
     }
     return best;

@@ -10,6 +10,7 @@ struct OutputOptions final : Plugin {
     bool animation = true;
     std::vector<std::vector<NumberOrText>> pairs;
     std::string against;
+    bool export_draws = true;
     double ksd_share = 0.1;
     Slot<Kernel> ksd_kernel{R"({ type = "imq", bandwidth = 1 })"};
     Slot<Kernel> mmd_kernel{"rbf"};
@@ -17,6 +18,8 @@ struct OutputOptions final : Plugin {
     void declare(Options& options) override {
         options.add("report", report, "Whether to write report.html");
         options.add("animation", animation, "Whether to write animation.gif, where the target can be drawn");
+        options.add("export_draws", export_draws,
+                    "Whether every plugin of kind writer gets the draws of chains, as for posterior.nc");
         options.add("pairs", pairs,
                     "Parameters to plot against each other, by name or number; by default the first three");
         options.add("against", against,

@@ -25,7 +25,7 @@ public:
         // The final value is always computed, and the last two intervals are left to pay for it and the first.
         const bool is_due = static_cast<double>(row.step) >= ksd_due_ &&
                             ksd_due_ + 2 * ksd_interval_ <= static_cast<double>(sampler_.steps());
-        if (target_.has_score() && is_due && row.step < sampler_.steps()) {
+        if (target_.has_score() && sampler_.draws() == nullptr && is_due && row.step < sampler_.steps()) {
             row.figures.emplace_back("ksd", stein_discrepancy(scores(measured_particles())));
             ksd_due_ += ksd_interval_;
         }
@@ -33,29 +33,54 @@ public:
     }
 
     void conclude(Results& results) override {
+        const Draws* draws = sampler_.draws();
+        if (draws != nullptr) members_ = thinned(draws->points, most_predicting_draws);
         results.verdict = {false, {"The target has no score to check the particles with."}};
         Assessment::conclude(results);
         if (target_.has_score()) {
             const Matrix<double> final_scores = scores(sampler_.particles());
             results.metrics.emplace_back("ksd", stein_discrepancy(final_scores));
             if (!results.trace.empty()) results.trace.back().figures.push_back(results.metrics.back());
-            if (target_.is_identified()) results.verdict = judge_particles(sampler_.particles(), final_scores, target_);
+            if (target_.is_identified() && draws == nullptr)
+                results.verdict = judge_particles(sampler_.particles(), final_scores, target_);
         }
+        if (draws != nullptr) conclude_chains(*draws, results);
         // The exact draws do not depend on the seed, so runs are measured against one sample.
-        compare_with_truth(sampler_.particles(), truth_, static_cast<RadialKernel&>(*experiment.output.mmd_kernel),
-                           Random().stream("exact"), results);
+        compare_with_truth(draws != nullptr ? draws->points : sampler_.particles(), truth_,
+                           static_cast<RadialKernel&>(*experiment.output.mmd_kernel), Random().stream("exact"),
+                           results);
+        if (std::string remark = sampler_.remark(results.verdict.converged); !remark.empty())
+            results.verdict.reasons.push_back(std::move(remark));
         results.film = std::move(film_);
     }
 
     void keep_state(Results& results) const override {
-        results.names = target_.names().all();
+        const Target::Names names = target_.names();
+        results.names = names.all();
         results.particles = constrain(target_, sampler_.particles());
-        results.parameters = summarise(results.particles, results.names);
+        results.parameters = summarise(results.sample(), results.names);
+        for (std::size_t k = 0; k < results.parameters.size(); ++k) {
+            if (const auto label = names.labels.find(results.names[k]); label != names.labels.end())
+                results.parameters[k].label = label->second;
+            if (!mixing_.empty()) results.parameters[k].mixing = mixing_[k];
+        }
     }
 
 private:
+    void conclude_chains(const Draws& draws, Results& results) {
+        results.draws = constrain(target_, draws.points);
+        if (!target_.is_identified()) return;
+        const Diagnosis diagnosis(draws, results.draws, target_.names().all());
+        mixing_ = diagnosis.columns;
+        results.metrics.insert(results.metrics.end(), {{"rhat", diagnosis.worst.rhat},
+                                                       {"ess_bulk", diagnosis.worst.ess_bulk},
+                                                       {"ess_tail", diagnosis.worst.ess_tail},
+                                                       {"divergences", diagnosis.divergences}});
+        results.verdict = judge_chains(draws, diagnosis);
+    }
+
     std::optional<Predictions> predict(std::span<const Index> rows, Detail detail) const override {
-        return target_.predict(sampler_.particles(), *experiment.data(), rows, detail);
+        return target_.predict(members_.rows > 0 ? members_ : sampler_.particles(), *experiment.data(), rows, detail);
     }
 
     Matrix<double> scores(View<const double> particles) const {
@@ -88,6 +113,9 @@ private:
     const Sampler& sampler_;
     Truth truth_;
     Film film_;
+    /// The draws that predict, and how well all of them have mixed.
+    Matrix<double> members_;
+    std::vector<Mixing> mixing_;
     /// The steps that pay for one Stein discrepancy, and the step from which the next is due.
     double ksd_interval_;
     double ksd_due_ = 0;

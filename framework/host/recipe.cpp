@@ -96,7 +96,8 @@ Setting parse_recipe(std::string_view text, const Source& source) {
 
 Setting read_recipe(const std::filesystem::path& path) {
     const Buffer<char> text = read_text(path, "utf-8", max_recipe_bytes);
-    return parse_recipe({text.data(), text.size()}, {path.string(), absolute(path).parent_path(), true});
+    const Source source{path.string(), absolute(path).parent_path(), true, {text.data(), text.size()}};
+    return parse_recipe(source.text, source);
 }
 
 Setting parse_value(std::string_view text, const Source& source) {

@@ -1,14 +1,12 @@
 #include "registry.hpp"
 
+#include <steinlab/files.hpp>
 #include <steinlab/parallel.hpp>
 
 #include <fmt/core.h>
-#include <link.h>
 #include <boost/dll/runtime_symbol_info.hpp>
 #include <boost/dll/shared_library.hpp>
 
-#include <cstring>
-#include <fstream>
 #include <mutex>
 #include <sstream>
 
@@ -17,26 +15,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The loader maps segments without looking at the file's length, and a short file then raises SIGBUS.
-const char* defect_of(const fs::path& path) {
-    std::ifstream file(path, std::ios::binary);
-    if (!file) return "cannot be read";
-    ElfW(Ehdr) header{};
-    file.read(reinterpret_cast<char*>(&header), sizeof header);
-    if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return "is not a shared library";
-    std::uintmax_t needed = header.e_shoff + std::uintmax_t{header.e_shnum} * header.e_shentsize;
-    file.seekg(static_cast<std::streamoff>(header.e_phoff));
-    for (int i = 0; i < header.e_phnum; ++i) {
-        ElfW(Phdr) segment{};
-        file.read(reinterpret_cast<char*>(&segment), sizeof segment);
-        needed = std::max<std::uintmax_t>(needed, segment.p_offset + segment.p_filesz);
-    }
-    return file && needed <= file_size(path) ? nullptr : "is cut short. Copy or build it again";
-}
-
 const steinlab_descriptor& open_library(const fs::path& path) {
     const auto failure = [&](std::string_view why) { return InputError(fmt::format("{} {}.", path.string(), why)); };
-    if (const char* defect = defect_of(path)) throw failure(defect);
+    require_library(path);
     boost::dll::shared_library library;
     try {
         // Never unloaded, since objects and exceptions may outlive whoever asked for them.
@@ -59,8 +40,8 @@ const steinlab_descriptor& open_library(const fs::path& path) {
 }  // namespace
 
 const std::vector<std::string>& Registry::kinds() {
-    static const std::vector<std::string> all{"target", "model",    "data",      "init",  "sampler",
-                                              "kernel", "schedule", "optimizer", "layer", "trainer"};
+    static const std::vector<std::string> all{"target",   "model",     "data",  "init",    "sampler",      "kernel",
+                                              "schedule", "optimizer", "layer", "trainer", "distribution", "writer"};
     return all;
 }
 

@@ -3,6 +3,7 @@
 
 #include "film.hpp"
 
+#include <steinlab/draws.hpp>
 #include <steinlab/figures.hpp>
 #include <steinlab/layer.hpp>
 #include <steinlab/predictions.hpp>
@@ -12,6 +13,10 @@ namespace steinlab {
 struct ParameterSummary {
     std::string name;
     double mean, sd, q05, q50, q95;
+    /// What it stands for, if the target says.
+    std::string label{};
+    /// From chains.
+    std::optional<Mixing> mixing{};
 };
 
 struct Verdict {
@@ -36,6 +41,8 @@ struct Results {
 
     /// On the parameters' own scale, followed by any derived values.
     Matrix<double> particles;
+    /// The same for the draws of chains that have finished.
+    Matrix<double> draws;
     std::vector<std::string> names;
     std::vector<ParameterSummary> parameters;
 
@@ -56,6 +63,9 @@ struct Results {
     /// From a trainer. With a probe, the information is a task embedding.
     LayerInformation information;
     std::string probe;
+
+    /// What the parameters are summarised from.
+    View<const double> sample() const { return draws.rows > 0 ? draws : particles; }
 };
 
 }  // namespace steinlab

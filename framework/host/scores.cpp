@@ -1,6 +1,6 @@
 #include "scores.hpp"
 
-#include "core/quantile.hpp"
+#include <steinlab/statistics.hpp>
 
 #include <numeric>
 
@@ -11,10 +11,10 @@ Index likeliest_class(const Predictions& predictions, Index at) {
     return std::ranges::max_element(chances) - chances.begin();
 }
 
-std::vector<std::pair<double, double>> roc_curve(const Predictions& predictions, const Data& data) {
+std::vector<std::pair<double, double>> roc_curve(const Predictions& predictions) {
     std::array<std::vector<double>, 2> chances;  // by the observed class
     for (std::size_t i = 0; i < predictions.rows.size(); ++i) {
-        chances.at(data.responses[predictions.rows[i]] == 1 ? 1 : 0).push_back(predictions.mean[i]);
+        chances.at(predictions.observed[i] == 1 ? 1 : 0).push_back(predictions.mean[i]);
     }
     auto& [negative, positive] = chances;
     if (negative.empty() || positive.empty()) return {};
@@ -39,7 +39,7 @@ Figures score_predictions(const Predictions& predictions, const Data& data, cons
     Figures figures;
     const auto mean_of = [&](auto term) {
         double sum = 0;
-        for (Index i = 0; i < std::ssize(predictions.rows); ++i) sum += term(i, data.responses[predictions.rows[i]]);
+        for (Index i = 0; i < std::ssize(predictions.rows); ++i) sum += term(i, predictions.observed[i]);
         return sum / static_cast<double>(predictions.rows.size());
     };
     const bool is_number = data.layout.classes.empty();
@@ -59,7 +59,7 @@ Figures score_predictions(const Predictions& predictions, const Data& data, cons
                              }));
     }
     if (data.layout.classes.size() == 2) {
-        const auto curve = roc_curve(predictions, data);
+        const auto curve = roc_curve(predictions);
         double area = 0;
         for (std::size_t i = 1; i < curve.size(); ++i) {
             area += (curve[i].first - curve[i - 1].first) * (curve[i].second + curve[i - 1].second) / 2;
@@ -86,12 +86,6 @@ std::vector<ParameterSummary> summarise(View<const double> particles, std::span<
                              quantile_of_sorted(values, 0.05), median, quantile_of_sorted(values, 0.95)});
     }
     return summaries;
-}
-
-std::vector<Index> thinned(std::span<const Index> rows, Index most) {
-    std::vector<Index> kept(std::min(most, std::ssize(rows)));
-    for (Index i = 0; i < std::ssize(kept); ++i) kept[i] = rows[i * std::ssize(rows) / std::ssize(kept)];
-    return kept;
 }
 
 }  // namespace steinlab

@@ -2,7 +2,12 @@
 
 #include "results.hpp"
 
+#include <steinlab/statistics.hpp>
+
 namespace steinlab {
+
+/// Of the draws of chains, this many evenly spaced ones make the predictions.
+inline constexpr Index most_predicting_draws = 1000;
 
 /// `rmse` and `coverage` for a number, `accuracy` and (with two classes present) `auc` for classes, and
 /// `log_likelihood`, each behind `prefix`.
@@ -10,13 +15,10 @@ Figures score_predictions(const Predictions& predictions, const Data& data, cons
 
 /// The receiver operating characteristic of two classes, as (false, true) positive rates from (0, 0) to (1, 1).
 /// Empty if a class is missing.
-std::vector<std::pair<double, double>> roc_curve(const Predictions& predictions, const Data& data);
+std::vector<std::pair<double, double>> roc_curve(const Predictions& predictions);
 
 Index likeliest_class(const Predictions& predictions, Index at);
 
 std::vector<ParameterSummary> summarise(View<const double> particles, std::span<const std::string> names);
-
-/// At most `most` of `rows`, evenly spaced.
-std::vector<Index> thinned(std::span<const Index> rows, Index most);
 
 }  // namespace steinlab

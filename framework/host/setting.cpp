@@ -38,6 +38,13 @@ std::string joined(const Setting::List& items, std::string_view between) {
 std::string assignment(const Entry& entry) {
     constexpr std::size_t longest_line = 100;
     const std::string value = to_toml(entry.setting);
+    const auto* text = std::get_if<std::string>(&entry.setting.value);
+    const auto is_control = [](unsigned char letter) {
+        return (letter < ' ' && letter != '\n' && letter != '\t') || letter == 0x7f;
+    };
+    if (text != nullptr && text->ends_with('\n') && text->find("'''") == std::string::npos &&
+        std::ranges::none_of(*text, is_control))
+        return fmt::format("{} = '''\n{}'''\n", key_text(entry.key), *text);
     const auto* items = std::get_if<Setting::List>(&entry.setting.value);
     if (items != nullptr && value.size() > longest_line && (value[1] == '[' || value[1] == '{')) {
         return fmt::format("{} = [\n    {},\n]\n", key_text(entry.key), joined(*items, ",\n    "));
@@ -49,6 +56,32 @@ std::string assignment(const Entry& entry) {
 
 std::string Setting::place() const {
     return source->has_lines && line > 0 ? fmt::format("{}:{}", source->name, line) : source->name;
+}
+
+/// Escapes and the opening quotes shift a text against its file, so its lines are looked for there, one after another.
+std::string Setting::place_in(std::size_t offset) const {
+    const auto& text = std::get<std::string>(value);
+    const std::string& file = source->text;
+    const auto column = [](std::string_view before) {
+        before.remove_prefix(before.rfind('\n') + 1);
+        return 1 + std::ranges::count_if(before, [](char byte) { return (byte & 0xC0) != 0x80; });
+    };
+    const auto lines = [](std::string_view before) { return 1 + std::ranges::count(before, '\n'); };
+    std::size_t at = 0;
+    for (int passed = 1; passed < line; ++passed) at = file.find('\n', at) + 1;
+    at = file.find_first_of("\"'", at);
+    for (std::size_t begin = 0, end = 0; source->has_lines && at != std::string::npos; begin = end + 1) {
+        end = std::min(text.find('\n', begin), text.size());
+        at = file.find(text.substr(begin, end - begin), at);
+        if (at == std::string::npos) break;
+        if (offset <= end) {
+            const std::string_view before = std::string_view(file).substr(0, at + offset - begin);
+            return fmt::format("{}:{}:{}", source->name, lines(before), column(before));
+        }
+        at += end - begin;
+    }
+    const std::string_view before = std::string_view(text).substr(0, offset);
+    return fmt::format("{}: line {}, column {} of the text", place(), lines(before), column(before));
 }
 
 const Setting* Setting::find(std::string_view key) const {

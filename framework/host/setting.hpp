@@ -16,6 +16,8 @@ struct Source {
     /// What relative paths start from.
     std::filesystem::path folder;
     bool has_lines = false;
+    /// The file as it was written, for pointing into a text.
+    std::string text{};
 };
 
 struct Entry;
@@ -30,6 +32,8 @@ struct Setting {
 
     /// `boston.toml:14`
     std::string place() const;
+    /// `schools.toml:12:9`, for a byte of a text.
+    std::string place_in(std::size_t offset) const;
     /// Null if this is no table or has no such key.
     const Setting* find(std::string_view key) const;
     /// Adds the key to this table if it is new.

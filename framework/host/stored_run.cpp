@@ -4,6 +4,7 @@
 #include "core/layout_json.hpp"
 #include "core/shallow_json.hpp"
 #include "recipe.hpp"
+#include "scores.hpp"
 
 #include <steinlab/files.hpp>
 #include <steinlab/fitted.hpp>
@@ -17,15 +18,21 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Matrix<double> stored_particles(const Target& target, const std::filesystem::path& file) {
+/// The particles or draws that made the run's own predictions.
+Matrix<double> stored_particles(const Target& target, const std::filesystem::path& folder) {
+    const bool has_draws = exists(folder / "draws.csv");
+    const std::filesystem::path file = folder / (has_draws ? "draws.csv" : "particles.csv");
     const Table table = read_table(file, {",", ".", true, 0});
-    const Target::Names names = target.names();
-    if (table.names.size() != names.all().size() || std::ranges::max(table.non_numbers) > 0) {
+    const Index skipped = has_draws ? 3 : 0;
+    const Index count = std::ssize(target.names().parameters);
+    if (table.cells.cols < skipped + count ||
+        std::ranges::max(std::span(table.non_numbers).first(skipped + count)) > 0) {
         throw InputError(fmt::format("{} does not hold particles of this model.", file.string()));
     }
-    Matrix<double> particles(table.cells.rows, target.dimension());
-    for (Index i = 0; i < particles.rows; ++i)
-        target.unconstrain(table.cells.row(i).first(names.parameters.size()), particles.row(i));
+    const Matrix<double> values =
+        thinned(table.cells.columns(skipped, skipped + count), skipped > 0 ? most_predicting_draws : table.cells.rows);
+    Matrix<double> particles(values.rows, target.dimension());
+    for (Index i = 0; i < particles.rows; ++i) target.unconstrain(values.row(i), particles.row(i));
     return particles;
 }
 
@@ -69,21 +76,29 @@ Forecast forecast(const StoredRun& run, Setting recipe, const std::filesystem::p
     if (!run.runs.empty())
         throw InputError(
             fmt::format("{} is a sweep. Name one of its runs, such as {}.", run.label, run.runs[0].folder.string()));
-    if (!run.layout || recipe.find("model") == nullptr)
+    if (!run.layout || recipe.find("data") == nullptr)
         throw InputError(fmt::format("{} fitted no model, so it cannot predict.", run.label));
     replace_setting(recipe, "data.path",
                     {input.string(), std::make_shared<Source>(Source{"predict", std::filesystem::current_path()})});
     Assembly assembly(registry);
     assembly.is_predicting = true;
     const auto data = std::static_pointer_cast<Data>(assembly.make(Data::kind, recipe["data"], "data"));
-    data->load({Demand::Response::any, run.layout, true}, Random());
+    std::shared_ptr<Target> target;
+    if (recipe.find("trainer") == nullptr) {
+        const std::string kind = recipe.find("model") != nullptr ? Model::kind : Target::kind;
+        target = std::static_pointer_cast<Target>(assembly.make(kind, recipe[kind], kind));
+        target->open();
+    }
+    data->load({Demand::Response::any, run.layout, true,
+                target ? target->demand().value_or(Demand()).variables : std::nullopt},
+               Random());
     if (data->layout.shape != run.layout->shape) {
         throw InputError(fmt::format("{} gives examples of {}, and the model was fitted to {}.", input.string(),
                                      shape_text(data->layout.shape), shape_text(run.layout->shape)));
     }
 
     std::optional<Predictions> predictions;
-    if (recipe.find("trainer") != nullptr) {
+    if (!target) {
         const auto* seed = std::get_if<std::int64_t>(&recipe["seed"].value);
         const SavedNetwork saved(run.folder / "model.safetensors", *data);
         if (saved.layout.shape != run.layout->shape || saved.layout.classes != run.layout->classes) {
@@ -92,12 +107,9 @@ Forecast forecast(const StoredRun& run, Setting recipe, const std::filesystem::p
         predictions = saved.fitted().predict(*data, data->test_rows, Detail::intervals,
                                              Random(seed != nullptr ? *seed : 0).stream("prediction"));
     } else {
-        const auto model = std::static_pointer_cast<Model>(assembly.make(Model::kind, recipe["model"], "model"));
-        model->open();
-        model->prepare(data.get());
-        predictions = model->predict(stored_particles(*model, run.folder / "particles.csv"), *data, data->test_rows,
-                                     Detail::intervals);
-        if (!predictions) model->refuse("", "cannot predict.");
+        target->prepare(data.get());
+        predictions = target->predict(stored_particles(*target, run.folder), *data, data->test_rows, Detail::intervals);
+        if (!predictions) target->refuse("", "cannot predict.");
     }
     return {std::move(*predictions), data->layout.classes, data->row_names};
 }

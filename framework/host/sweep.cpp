@@ -42,7 +42,7 @@ Sweep::Sweep(Setting recipe, const std::vector<std::string>& fixed) : base_(std:
     std::erase_if(std::get<Setting::Table>(base_.value),
                   [](const Entry& entry) { return entry.key == "sweep" || entry.key == "first"; });
     // Inside a sweep these are off unless the recipe asks for them.
-    for (const char* key : {"report", "animation"}) {
+    for (const char* key : {"report", "animation", "export_draws"}) {
         if (!axes_.empty() && std::holds_alternative<Setting::Table>(base_["output"].value) &&
             base_["output"].find(key) == nullptr) {
             base_["output"][key].value = false;

@@ -63,15 +63,27 @@ Verdict judge_particles(View<const double> particles, View<const double> scores,
     const Estimate spread(n, [&](Index i) { return spreads[i]; });
     if (least_spread == 0 || (least_spread < 0.75 && spread.mean < 1 - 4 * spread.error)) {
         return {false,
-                {"The particles are closer together than the target allows, so their intervals are too narrow. More "
+                {"The particles have collapsed: they are closer together than the target allows, so their intervals "
+                 "are too narrow. More "
                  R"(particles may help, or the kernel "linear" if the target is close to normal.)"}};
     }
     return {true, {"The particles satisfy Stein's identities. That cannot reveal a mode that none of them has found."}};
 }
 
+Verdict judge_chains(const Draws& draws, const Diagnosis& diagnosis) {
+    if (!diagnosis.faults.empty()) return {false, diagnosis.faults};
+    const Mixing& worst = diagnosis.worst;
+    return {true,
+            {fmt::format("{} chains agree: R-hat is at most {:.3f} and the effective sample size at least {:.0f}, and "
+                         "{} of {} transitions "
+                         "diverged. That cannot reveal a mode that no chain has found.",
+                         draws.chains, worst.rhat, std::fmin(worst.ess_bulk, worst.ess_tail), diagnosis.divergences,
+                         draws.points.rows * draws.thinning)}};
+}
+
 Verdict judge_predictions(const Predictions& predictions, const Data& data) {
     const Index n = std::ssize(predictions.rows);
-    const auto response = [&](Index i) { return data.responses[predictions.rows[i]]; };
+    const auto response = [&](Index i) { return predictions.observed[i]; };
     double explained = 0;  // the share of the squared error, or of the log loss, that the inputs remove
     if (data.layout.classes.empty()) {
         const double centre = Estimate(n, response).mean;

@@ -9,6 +9,8 @@ namespace steinlab {
 /// Tests deterministic particles against Stein's identities (docs/methods.md). `scores` are on all rows.
 Verdict judge_particles(View<const double> particles, View<const double> scores, const Target& target);
 
+Verdict judge_chains(const Draws& draws, const Diagnosis& diagnosis);
+
 /// Tests whether predictions of training rows beat those that ignore the inputs.
 Verdict judge_predictions(const Predictions& predictions, const Data& data);
 

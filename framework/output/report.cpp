@@ -19,10 +19,17 @@ std::string what_was_done(const Experiment& experiment, const Results& results) 
     const Index d = experiment.target().dimension();
     const Index n = results.particles.rows;
     const Data* data = experiment.data();
-    return fmt::format(R"(The sampler "{}" moved {} particle{} for {} steps on the {} "{}" in {} dimension{}{}.)",
-                       experiment.sampler()->origin->type, n, n == 1 ? "" : "s", results.steps,
-                       data != nullptr ? "model" : "target", experiment.target().origin->type, d, d == 1 ? "" : "s",
-                       data != nullptr ? fmt::format(", fitted to {} rows", data->training_rows.size()) : "");
+    const Draws* draws = experiment.sampler()->draws();
+    const std::string deed = draws != nullptr
+                                 ? fmt::format("kept {} draws from each of {} chain{}", draws->length, draws->chains,
+                                               draws->chains == 1 ? "" : "s")
+                                 : fmt::format("moved {} particle{} for {} steps", n, n == 1 ? "" : "s", results.steps);
+    const bool has_rows = !experiment.target().rows().empty();
+    return fmt::format(R"(The sampler "{}" {} on the {} "{}" in {} dimension{}{}.)", experiment.sampler()->origin->type,
+                       deed, has_rows ? "model" : "target", experiment.target().origin->type, d, d == 1 ? "" : "s",
+                       data != nullptr && !data->training_rows.empty()
+                           ? fmt::format(", fitted to {} rows", data->training_rows.size())
+                           : "");
 }
 
 /// The main scores in a sentence that starts with a space.
@@ -32,7 +39,7 @@ std::string how_it_scored(const Experiment& experiment, const Results& results) 
         return fmt::format(
             " On {} test rows it predicts {} with a typical error (RMSE) of {:.3g}, and its 90% intervals hold "
             "{:.0f}% of the observed values.",
-            results.predictions->rows.size(), experiment.data()->layout.response.column, *rmse,
+            results.predictions->rows.size(), results.predictions->name, *rmse,
             100 * metric("test_coverage").value_or(0));
     }
     if (const auto accuracy = metric("test_accuracy")) {
@@ -41,11 +48,13 @@ std::string how_it_scored(const Experiment& experiment, const Results& results) 
     }
     if (const auto ratio = metric("sd_ratio")) {
         return fmt::format(
-            " The particles' means are within {:.2f} standard deviations of the true ones, and their spread is "
+            " Its means are within {:.2f} standard deviations of the true ones, and its spread is "
             "{:.0f}% of the true spread.",
             std::ceil(100 * *metric("mean_error")) / 100, 100 * *ratio);
     }
-    return experiment.data() != nullptr ? " No rows were held out, so there are no test scores." : "";
+    return experiment.data() != nullptr && !experiment.data()->training_rows.empty()
+               ? " No rows were held out, so there are no test scores."
+               : "";
 }
 
 void add_traces(Page& page, const Results& results) {
@@ -89,10 +98,7 @@ std::string report_html(const Experiment& experiment, const Results& results, co
                                           fmt::format("{}", fmt::join(results.verdict.reasons, " "))});
     for (const auto& [name, value] : results.metrics) {
         const bool is_minor = name.starts_with("mode_share") || (name.starts_with("train_") && results.predictions);
-        if (!is_minor)
-            page.figure(plain_name(name), std::abs(value) >= 100 && std::abs(value) < 1e7
-                                              ? fmt::format("{:.0f}", value)
-                                              : fmt::format("{:.3g}", value));
+        if (!is_minor) page.figure(plain_name(name), short_figure(value, name == "rhat" ? 4 : 3));
     }
     page.figure("Time for the steps", fmt::format("{:.3g} s", results.step_seconds));
 

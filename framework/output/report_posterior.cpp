@@ -1,6 +1,6 @@
 #include "report_sections.hpp"
 
-#include "core/quantile.hpp"
+#include <steinlab/statistics.hpp>
 #include "tables.hpp"
 
 #include <fmt/core.h>
@@ -15,7 +15,11 @@ constexpr Index most_points = 1500;
 constexpr Index most_table_rows = 200;
 
 Matrix<double> column(View<const double> matrix, Index k, Index most) {
-    return project(matrix, std::array{k}, most);
+    return thinned(matrix.columns(k, k + 1), most);
+}
+
+const char* sample_name(const Results& results) {
+    return results.draws.rows > 0 ? "draws" : "particles";
 }
 
 /// Nearly all of the particles and of the exact draws, if there are any.
@@ -34,8 +38,8 @@ std::pair<double, double> range_of(std::initializer_list<View<const double>> sam
 }
 
 Chart marginal(const Results& results, View<const double> exact, Index k) {
-    const auto [low, high] = range_of({results.particles, exact}, k);
-    const Index bins = std::clamp<Index>(static_cast<Index>(2.5 * std::sqrt(results.particles.rows)), 10, 40) | 1;
+    const auto [low, high] = range_of({results.sample(), exact}, k);
+    const Index bins = std::clamp<Index>(static_cast<Index>(2.5 * std::sqrt(results.sample().rows)), 10, 40) | 1;
     std::vector<double> edges(bins + 1);
     for (Index b = 0; b <= bins; ++b)
         edges[b] = std::lerp(low, high, static_cast<double>(b) / static_cast<double>(bins));
@@ -44,7 +48,7 @@ Chart marginal(const Results& results, View<const double> exact, Index k) {
     };
     Chart chart(results.names[k], results.names[k], "density");
     chart.spec["y"]["low"] = 0;
-    chart.add("bars", exact.rows > 0 ? "particles" : "", 0, edges, heights(results.particles));
+    chart.add("bars", exact.rows > 0 ? sample_name(results) : "", 0, edges, heights(results.sample()));
     if (exact.rows > 0) chart.add("steps", "exact draws", 1, edges, heights(exact));
     return chart;
 }
@@ -53,7 +57,7 @@ Chart pair(const Results& results, View<const double> exact, Index a, Index b) {
     Chart chart(fmt::format("{} against {}", results.names[b], results.names[a]), results.names[a], results.names[b]);
     chart.spec["square"] = true;
     for (const auto& [axis, k] : {std::pair("x", a), std::pair("y", b)}) {
-        const auto [low, high] = range_of({results.particles, exact}, k);
+        const auto [low, high] = range_of({results.sample(), exact}, k);
         chart.spec[axis].update({{"low", low}, {"high", high}});
     }
     const auto add = [&](const char* name, int colour, View<const double> sample) -> Json& {
@@ -61,8 +65,37 @@ Chart pair(const Results& results, View<const double> exact, Index a, Index b) {
                          column(sample, b, most_points).flat());
     };
     if (exact.rows > 0) add("exact draws", 1, exact)["opacity"] = 0.35;
-    add(exact.rows > 0 ? "particles" : "", 0, results.particles)["size"] = results.particles.rows > 400 ? 3.5 : 5;
+    add(exact.rows > 0 ? sample_name(results) : "", 0, results.sample())["size"] =
+        results.sample().rows > 400 ? 3.5 : 5;
     return chart;
+}
+
+/// The first few chains of one quantity, draw by draw.
+Chart chain_traces(const Results& results, const Draws& draws, Index k) {
+    constexpr Index most_chains = 4;
+    constexpr Index most_draws = 250;
+    Chart chart(results.names[k], "draw", results.names[k]);
+    for (Index c = 0; c < std::min(draws.chains, most_chains); ++c) {
+        const Matrix<double> values =
+            column(results.draws.slice(c * draws.length, (c + 1) * draws.length), k, most_draws);
+        std::vector<double> places(values.rows);
+        for (Index i = 0; i < values.rows; ++i)
+            places[i] = static_cast<double>(i * draws.length) / static_cast<double>(values.rows) + 1;
+        chart.add("line", "", static_cast<int>(c), places, values.flat())["opacity"] = 0.6;
+    }
+    return chart;
+}
+
+void add_chains(Page& page, const Results& results, const Draws& draws) {
+    std::vector<Index> order;
+    for (Index k = 0; k < std::ssize(results.parameters); ++k) {
+        if (const auto& mixing = results.parameters[k].mixing; mixing && mixing->rhat > 0) order.push_back(k);
+    }
+    std::ranges::sort(order, std::greater(), [&](Index k) { return results.parameters[k].mixing->rhat; });
+    order.resize(std::min<std::size_t>(order.size(), 3));
+    page.section("Chains",
+                 "The first chains, for the parameters on which they agree least. They should overlap like noise.");
+    for (const Index k : order) page.add(chain_traces(results, draws, k));
 }
 
 void add_modes(Page& page, const Results& results) {
@@ -140,6 +173,8 @@ void add_posterior(Page& page, const Experiment& experiment, const Results& resu
     if (pairs.empty() && target.is_identified() && own > 2) pairs = {{0, 1}, {0, 2}, {1, 2}};
     page.section("Pairs", "output.pairs chooses them.");
     for (const auto& [a, b] : pairs) page.add(pair(results, exact, a, b));
+
+    if (results.draws.rows > 0) add_chains(page, results, *experiment.sampler()->draws());
 
     page.section("Parameters", std::ssize(shown) > most_table_rows || std::ssize(shown) < count
                                    ? "All of them are in summary.json."

@@ -21,15 +21,15 @@ Chart unit_square(const std::string& title, const std::string& x, const std::str
     return chart;
 }
 
-Chart against_observed(const Predictions& predictions, const Data& data) {
+Chart against_observed(const Predictions& predictions) {
     std::vector<double> observed, mean, lower, upper;
     for (const Index i : spaced(std::ssize(predictions.rows), 500)) {
-        observed.push_back(data.responses[predictions.rows[i]]);
+        observed.push_back(predictions.observed[i]);
         mean.push_back(predictions.mean[i]);
         lower.push_back(predictions.lower[i]);
         upper.push_back(predictions.upper[i]);
     }
-    const std::string& name = data.layout.response.column;
+    const std::string& name = predictions.name;
     Chart chart("Predicted against observed", "observed " + name, "predicted " + name);
     chart.spec["square"] = true;
     const std::array ends{std::ranges::min(observed), std::ranges::max(observed)};
@@ -64,9 +64,7 @@ Chart class_calibration(const Predictions& predictions, const Data& data) {
         ++counts.at(bin);
         claimed.at(bin) += predictions.mean[i];
         seen.at(bin) +=
-            static_cast<Index>(data.responses[predictions.rows[i]]) == (is_binary ? 1 : likeliest_class(predictions, i))
-                ? 1
-                : 0;
+            static_cast<Index>(predictions.observed[i]) == (is_binary ? 1 : likeliest_class(predictions, i)) ? 1 : 0;
     }
     std::vector<double> x, y, low, high;
     for (std::size_t bin = 0; bin < bins; ++bin) {
@@ -94,13 +92,12 @@ Chart class_calibration(const Predictions& predictions, const Data& data) {
 void add_predictions(Page& page, const Predictions& predictions, const Data& data) {
     page.section("Predictions on the test rows");
     if (data.layout.classes.empty()) {
-        page.add(against_observed(predictions, data));
+        page.add(against_observed(predictions));
         page.add(interval_calibration(predictions));
         return;
     }
     page.add(class_calibration(predictions, data));
-    const auto curve =
-        data.layout.classes.size() == 2 ? roc_curve(predictions, data) : decltype(roc_curve(predictions, data))();
+    const auto curve = data.layout.classes.size() == 2 ? roc_curve(predictions) : decltype(roc_curve(predictions))();
     if (curve.empty()) return;
     std::vector<double> x, y;
     for (const Index i : spaced(std::ssize(curve), 500)) {

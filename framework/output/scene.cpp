@@ -1,6 +1,6 @@
 #include "scene.hpp"
 
-#include "core/quantile.hpp"
+#include <steinlab/statistics.hpp>
 
 #include <numeric>
 

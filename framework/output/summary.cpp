@@ -88,7 +88,9 @@ std::string summary_json(const Experiment& experiment, const Results& results, c
         summary["modes"].push_back({{"weight", weight}, {"share", share}});
     if (const Data* data = experiment.data()) {
         summary["data"] = {{"training_rows", data->training_rows.size()}, {"test_rows", data->test_rows.size()}};
-        summary["data"]["layout"] = data->layout;
+        Layout layout = data->layout;
+        if (experiment.sampler() != nullptr) layout.constants = experiment.target().constants();
+        summary["data"]["layout"] = layout;
     }
     if (!results.probe.empty()) summary["probe"] = results.probe;
     for (const auto& [name, held] : results.information) {
@@ -102,6 +104,9 @@ std::string summary_json(const Experiment& experiment, const Results& results, c
     for (const ParameterSummary& p : results.parameters) {
         parameters.push_back(
             {{"name", p.name}, {"mean", p.mean}, {"sd", p.sd}, {"q05", p.q05}, {"q50", p.q50}, {"q95", p.q95}});
+        if (!p.label.empty()) parameters.back()["label"] = p.label;
+        if (const auto& m = p.mixing)
+            parameters.back().update({{"rhat", m->rhat}, {"ess_bulk", m->ess_bulk}, {"ess_tail", m->ess_tail}});
     }
     return text_of(summary);
 }

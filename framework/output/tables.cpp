@@ -65,9 +65,9 @@ void append_metrics(std::vector<std::string>& cells, const Figures& figures, std
     }
 }
 
-/// Without `responses` the columns about them are left out, and the logits are put in.
+/// Unless `is_observed`, the columns about the response are left out, and the logits are put in.
 std::string prediction_rows(const Predictions& predictions, std::span<const std::string> classes,
-                            std::span<const std::string> row_names, std::span<const double> responses) {
+                            std::span<const std::string> row_names, bool is_observed) {
     using Column = std::function<void(Index at, Index row, Rows & rows)>;
     std::vector<std::string> header;
     std::vector<Column> columns;
@@ -79,17 +79,16 @@ std::string prediction_rows(const Predictions& predictions, std::span<const std:
     const auto from = [](const std::vector<double>& values) {
         return [&values](Index at, Index, Rows& rows) { rows.number(values[at]); };
     };
-    const bool is_observed = !responses.empty();
     add(true, "row", [](Index, Index row, Rows& rows) { rows.number(static_cast<double>(row)); });
     add(!row_names.empty(), "file",
         [&](Index, Index row, Rows& rows) { rows.word(row < std::ssize(row_names) ? row_names[row] : ""); });
-    add(is_observed, "observed", [&](Index, Index row, Rows& rows) { rows.number(responses[row]); });
+    add(is_observed, "observed", from(predictions.observed));
     add(true, "mean", from(predictions.mean));
     add(true, "lower", from(predictions.lower));
     add(true, "upper", from(predictions.upper));
     add(is_observed, "log_likelihood", from(predictions.log_likelihood));
     add(is_observed && !classes.empty(), "observed_class",
-        [&](Index, Index row, Rows& rows) { rows.word(classes[static_cast<std::size_t>(responses[row])]); });
+        [&](Index at, Index, Rows& rows) { rows.word(classes[static_cast<std::size_t>(predictions.observed[at])]); });
     add(!classes.empty(), "predicted_class",
         [&](Index at, Index, Rows& rows) { rows.word(classes[likeliest_class(predictions, at)]); });
     add(!classes.empty(), "entropy", [&](Index at, Index, Rows& rows) {
@@ -124,9 +123,25 @@ std::string csv_cell(std::string_view text) {
     return '"' + cell + '"';
 }
 
+std::string short_figure(double value, int digits) {
+    const bool is_count = std::abs(value) >= std::pow(10, digits - 1) && std::abs(value) < 1e7;
+    return is_count ? fmt::format("{:.0f}", value) : fmt::format("{:.{}g}", value, digits);
+}
+
 std::string particles_csv(const Results& results) {
     return csv(results.names, results.particles.rows, [&](Index i, Rows& rows) {
         for (const double value : results.particles.row(i)) rows.number(value);
+    });
+}
+
+std::string draws_csv(const Results& results, const Draws& draws) {
+    std::vector<std::string> header{".chain", ".iteration", ".draw"};
+    header.insert(header.end(), results.names.begin(), results.names.end());
+    if (!draws.log_density.empty()) header.emplace_back("lp__");
+    return csv(header, results.draws.rows, [&](Index i, Rows& rows) {
+        for (const Index place : {i / draws.length, i % draws.length, i}) rows.number(static_cast<double>(place + 1));
+        for (const double value : results.draws.row(i)) rows.number(value);
+        if (!draws.log_density.empty()) rows.number(draws.log_density[i]);
     });
 }
 
@@ -156,13 +171,18 @@ TextTable sweep_table(const Sweep& sweep, std::span<const SweepRow> rows, int di
 
 TextTable parameter_rows(std::span<const ParameterSummary> parameters) {
     TextTable table{{"parameter", "mean", "sd", "5%", "50%", "95%"}};
+    if (!parameters.empty() && parameters[0].mixing) table[0].insert(table[0].end(), {"R-hat", "ESS"});
     for (const ParameterSummary& p : parameters) {
         // Enough digits to show the spread, however far from zero it lies.
         const double magnitude = p.sd > 0 ? std::log10(std::abs(p.mean) / p.sd) : 0;
         const auto show = [&](double value) {
             return fmt::format("{:.{}g}", value, static_cast<int>(std::clamp(magnitude + 3, 4.0, 15.0)));
         };
-        table.push_back({p.name, show(p.mean), fmt::format("{:.4g}", p.sd), show(p.q05), show(p.q50), show(p.q95)});
+        table.push_back({p.label.empty() ? p.name : fmt::format("{} ({})", p.name, p.label), show(p.mean),
+                         fmt::format("{:.4g}", p.sd), show(p.q05), show(p.q50), show(p.q95)});
+        if (p.mixing)
+            table.back().insert(table.back().end(),
+                                {fmt::format("{:.3f}", p.mixing->rhat), fmt::format("{:.0f}", p.mixing->ess_bulk)});
     }
     return table;
 }
@@ -189,11 +209,11 @@ std::string trace_csv(const Results& results) {
 }
 
 std::string predictions_csv(const Predictions& predictions, const Data& data) {
-    return prediction_rows(predictions, data.layout.classes, data.row_names, data.responses);
+    return prediction_rows(predictions, data.layout.classes, data.row_names, true);
 }
 
 std::string forecast_csv(const Forecast& forecast) {
-    return prediction_rows(forecast.predictions, forecast.classes, forecast.row_names, {});
+    return prediction_rows(forecast.predictions, forecast.classes, forecast.row_names, false);
 }
 
 std::string embedding_csv(const LayerInformation& layers) {

@@ -11,6 +11,7 @@ namespace steinlab {
 std::string csv_cell(std::string_view text);
 
 std::string particles_csv(const Results& results);
+std::string draws_csv(const Results& results, const Draws& draws);
 std::string trace_csv(const Results& results);
 std::string predictions_csv(const Predictions& predictions, const Data& data);
 std::string forecast_csv(const Forecast& forecast);
@@ -22,6 +23,9 @@ std::vector<std::string> trace_columns(const Results& results);
 
 /// The same for the metrics of a sweep's runs.
 std::vector<std::string> sweep_metrics(std::span<const SweepRow> rows);
+
+/// With this many significant digits, but a large count whole.
+std::string short_figure(double value, int digits);
 
 /// Rows of cells; the first is the header.
 using TextTable = std::vector<std::vector<std::string>>;

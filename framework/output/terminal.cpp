@@ -14,7 +14,7 @@ std::string duration(double seconds) {
 }
 
 std::string parameter_table(std::span<const ParameterSummary> all) {
-    constexpr std::size_t most = 16;
+    constexpr std::size_t most = 24;
     const auto shown = all.first(all.size() > most ? most / 2 : all.size());
     std::string text = '\n' + aligned(parameter_rows(shown));
     if (shown.size() < all.size()) text += fmt::format("  and {} more in summary.json\n", all.size() - shown.size());
@@ -63,7 +63,8 @@ std::string results_table(const std::string& title, const Results& results, bool
     std::string text = fmt::format("{}: {} steps in {:.3g} s\n", printable(title), results.steps, results.step_seconds);
     if (list_parameters && !results.parameters.empty()) text += parameter_table(results.parameters);
     if (!results.metrics.empty()) text += '\n';
-    for (const auto& [name, value] : results.metrics) text += fmt::format("  {:<22} {:10.4g}\n", name, value);
+    for (const auto& [name, value] : results.metrics)
+        text += fmt::format("  {:<22} {:>10}\n", name, short_figure(value, 4));
     text += results.verdict.converged ? "\nConverged.\n" : "\nNot converged.\n";
     for (const std::string& reason : results.verdict.reasons) text += fmt::format("  {}\n", printable(reason));
     return text;

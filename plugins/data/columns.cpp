@@ -3,7 +3,6 @@
 #include <steinlab/errors.hpp>
 
 #include <fmt/core.h>
-#include <boost/algorithm/string/case_conv.hpp>
 
 #include <bit>
 #include <cmath>
@@ -41,8 +40,7 @@ Categories find_categories(const Table& table, Index column, std::span<const Ind
     for (const Index row : firsts) {
         const std::string label = table.text(row, column);
         const std::string& earlier =
-            spellings.try_emplace(boost::to_lower_copy(label.substr(0, label.find_last_not_of('.') + 1)), label)
-                .first->second;
+            spellings.try_emplace(folded(label.substr(0, label.find_last_not_of('.') + 1)), label).first->second;
         if (earlier != label && !trusted) {
             throw InputError(fmt::format(R"({} holds "{}", and elsewhere "{}". Spell them alike, or list the column )"
                                          "in data.categorical if they do differ.",

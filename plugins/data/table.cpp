@@ -2,11 +2,11 @@
 #include "features.hpp"
 #include "scaling.hpp"
 #include "split.hpp"
+#include "variables.hpp"
 
 #include <steinlab/simd.hpp>
 
 #include <fmt/format.h>
-#include <boost/algorithm/string/predicate.hpp>
 
 #include <numeric>
 #include <unordered_map>
@@ -28,18 +28,22 @@ public:
         options.add("positive", positive_, "Makes the response binary: this value against all others");
         options.add("missing", missing_, "What a missing value in a used column does: stop the run, or drop its row")
             .one_of({"error", "drop"});
-        options.add("scale", scale_, "For features and a numeric response; fitted on the training rows")
+        options
+            .add("scale", scale_, "Fitted on the training rows; by default standard for a model and none for a formula")
             .one_of({"standard", "minmax", "none"});
         split_.declare(options);
         format_.declare(options);
     }
 
     void load(const Demand& demand, Random random) override {
-        if (response_.empty()) refuse("response", "is missing: a model needs a column to predict.");
+        if (response_.empty() && !demand.variables)
+            refuse("response", "is missing: a model needs a column to predict.");
+        if (scale_.empty()) scale_ = demand.variables ? "none" : "standard";
         table_ = read_table(path_, format_);
         std::vector<Index> rows(table_.cells.rows);
         std::iota(rows.begin(), rows.end(), 0);
         responses.resize(rows.size());
+        if (demand.variables) return load_variables(demand, rows, random);
         const bool is_inherited = demand.inputs && !demand.inputs->features.empty();
         if (is_inherited) layout = *demand.inputs;
 
@@ -73,7 +77,85 @@ public:
     void gather(std::span<const Index> rows, View<double> inputs) const override { gather_as(rows, inputs); }
     void gather(std::span<const Index> rows, View<float> inputs) const override { gather_as(rows, inputs); }
 
+    std::vector<std::string> array_names() const override { return table_.names; }
+
+    std::optional<Array> array(const std::string& name, std::span<const Index> rows) const override {
+        const auto found = variables_.find(name);
+        return found != variables_.end() ? std::optional(found->second.at(rows)) : std::nullopt;
+    }
+
 private:
+    void load_variables(const Demand& demand, std::vector<Index>& rows, Random random) {
+        for (const auto& [option, names] : {std::pair("features", &features_), std::pair("ignore", &ignored_)}) {
+            if (!names->empty()) refuse(option, "is for a model. A formula uses the columns that it names.");
+        }
+        mark_categorical();
+        if (demand.is_predicting) layout = *demand.inputs;
+        std::vector<UsedColumn> used = used_columns(table_, *demand.variables);
+        if (demand.is_predicting)
+            std::erase_if(used, [&](const UsedColumn& one) { return one.variable.name == layout.response.column; });
+        const UsedColumn* response = demand.is_predicting ? nullptr : response_among(used);
+        if (response != nullptr) {
+            handle_missing(response->column, rows);
+            keep_classes(response->column, rows);
+        }
+        for (const UsedColumn& one : used) handle_missing(one.column, rows);
+        if (demand.is_predicting) {
+            test_rows = rows;
+            for (const auto& [variable, k] : used)
+                variables_.emplace(variable.name, Variable(table_, k, rows, variable.name, layout.features));
+            return;
+        }
+        split_.apply(*this, rows, table_.cells.rows, random);
+        for (const UsedColumn& one : used) {
+            const auto& [variable, k] = one;
+            Variable& values =
+                variables_.emplace(variable.name, Variable(table_, k, rows, is_categorical_[k], variable.has_levels))
+                    .first->second;
+            if (&one == response) adopt_response(one, values, rows);
+            if (!variable.response) values.scale(scale_, training_rows);
+            values.describe(variable.name, layout.features);
+        }
+    }
+
+    /// Null if there is none, or no telling which.
+    const UsedColumn* response_among(std::span<const UsedColumn> used) const {
+        std::vector<const UsedColumn*> candidates;
+        for (const UsedColumn& one : used) {
+            if (one.variable.response && (response_.empty() || one.column == column("response", response_)))
+                candidates.push_back(&one);
+        }
+        if (candidates.size() == 1) return candidates[0];
+        if (!response_.empty()) refuse("response", "is not on the left of a ~ in the formula.");
+        if (!classes_.empty() || !label_text(positive_).empty())
+            refuse("response", "is missing, and classes and positive need it.");
+        return nullptr;
+    }
+
+    void adopt_response(const UsedColumn& response, Variable& values, std::span<const Index> rows) {
+        using enum Demand::Response;
+        const Demand::Response wanted = *response.variable.response;
+        const bool has_positive = !label_text(positive_).empty();
+        if (has_positive && wanted != binary) refuse("positive", "needs a formula whose response is bernoulli.");
+        // Numbers that are already what the distribution wants stay as they are, even if some class has no row.
+        if (const auto labels = wanted == binary || wanted == classes ? values.own_classes(rows, wanted == binary)
+                                                                      : std::vector<std::string>();
+            !labels.empty() && !has_positive) {
+            layout.classes = labels;
+            for (const Index row : rows)
+                responses[row] = table_.cells(row, response.column) - (wanted == binary ? 0 : 1);
+        } else if (wanted == binary || wanted == classes) {
+            encode_response(response.column, rows, wanted, false);
+            values = Variable(responses, wanted == binary ? std::vector<std::string>() : layout.classes);
+        }
+        layout.response = {response.variable.name};
+    }
+
+    void mark_categorical() {
+        is_categorical_.resize(table_.cells.cols);
+        for (const Index k : columns("categorical", categorical_)) is_categorical_[k] = true;
+    }
+
     template <class T>
     void gather_as(std::span<const Index> rows, View<T> inputs) const {
         const View<const double> values = values_;
@@ -118,8 +200,7 @@ private:
     }
 
     std::vector<Index> input_columns(Index response) {
-        is_categorical_.resize(table_.cells.cols);
-        for (const Index k : columns("categorical", categorical_)) is_categorical_[k] = true;
+        mark_categorical();
         std::vector<bool> taken(table_.cells.cols);
         taken[response] = true;
         std::vector<Index> inputs = columns("features", features_);
@@ -152,7 +233,8 @@ private:
         const std::string text = label_text(wanted);
         auto found = std::ranges::find(labels, text);
         if (found == labels.end())
-            found = std::ranges::find_if(labels, [&](const std::string& label) { return boost::iequals(label, text); });
+            found =
+                std::ranges::find_if(labels, [&](const std::string& label) { return folded(label) == folded(text); });
         if (found == labels.end()) {
             refuse(option,
                    fmt::format(R"(does not fit the response: no row in use has "{}".{})", text, suggest(text, labels)));
@@ -204,7 +286,7 @@ private:
     std::vector<NumberOrText> classes_;
     NumberOrText positive_;
     std::string missing_ = "error";
-    std::string scale_ = "standard";
+    std::string scale_;
     Split split_;
     TableFormat format_;
 
@@ -214,6 +296,7 @@ private:
     View<const double> values_;
     Matrix<double> encoded_;
     std::vector<double> centres_, factors_;
+    std::map<std::string, Variable> variables_;
 };
 
 }  // namespace

@@ -20,7 +20,7 @@ public:
     void build() override { width_ = element_count(data().layout.shape); }
     Index dimension() const override { return width_ + 2; }
     Cost cost(Index batch) const override {
-        return {static_cast<double>(batch) * (1 + 0.04 * static_cast<double>(width_)), 24};
+        return {static_cast<double>(batch) * (1 + 0.04 * static_cast<double>(width_)), 8, 24};
     }
 
     void evaluate(const Query& query) const override {

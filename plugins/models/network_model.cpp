@@ -1,5 +1,7 @@
 #include "network_model.hpp"
 
+#include <steinlab/statistics.hpp>
+
 #include <fmt/core.h>
 
 namespace steinlab {
@@ -122,8 +124,7 @@ void NetworkModel::start(Random& random, std::span<double> point) const {
     }
     point.back() = std::log(0.1 * random.gamma(1));
     if (!has_noise()) return;
-    std::vector<Index> sample(std::min<std::size_t>(rows().size(), work_ < 100'000 ? 1000 : 64));
-    for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = rows()[i * rows().size() / sample.size()];
+    const std::vector<Index> sample = thinned(rows(), work_ < 100'000 ? 1000 : 64);
     Work& work = load_rows(data(), sample);
     const double squares = -2 * fit(Likelihood::gaussian, forward(point, work), work.responses, 1, work.upstream);
     point[size_] = -std::log(squares / static_cast<double>(sample.size()) + 1e-12);

@@ -30,10 +30,7 @@ public:
         random_ = problem.random.stream("target");
         if (!target_->has_score()) refuse("", "needs a target that has a score.");
         if (batch_size_ && target_->rows().empty()) refuse("batch_size", "needs a model with rows of data.");
-        const auto held = problem.init != nullptr ? problem.init->count() : std::nullopt;
-        const int n = count_.value_or(held.value_or(100));
-        if (held && *held != n)
-            refuse("particles", fmt::format("differs from the {} that [init] holds. Leave it out.", *held));
+        const int n = problem.particle_count(*this, "particles", count_, 100);
         count_ = n;
 
         particles_ = problem.starting_points(n);
@@ -82,6 +79,11 @@ public:
     Index batch_size() const override { return batch_size_.value_or(0); }
     Index gradient_evaluations() const override { return evaluations_; }
     View<const double> particles() const override { return particles_; }
+
+    std::string remark(bool converged) const override {
+        if (converged || !target_->is_identified() || !target_->has_log_density()) return {};
+        return R"(For intervals that can be trusted, run the sampler "auto" instead: leave out [sampler].)";
+    }
 
 private:
     bool all_coincide() const {

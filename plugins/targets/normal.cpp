@@ -11,7 +11,7 @@ Normal::Normal(std::vector<double> mean, const std::vector<double>& sd)
     : mean_(std::move(mean)), sd_(sd), precision_(1, dimension()) {
     for (Index k = 0; k < dimension(); ++k) {
         precision_(0, k) = 1 / (sd[k] * sd[k]);
-        log_peak_ -= log_two_pi / 2 + std::log(sd[k]);
+        log_scale_ += std::log(sd[k]);
     }
 }
 
@@ -44,7 +44,7 @@ Normal::Normal(std::vector<double> mean, const std::vector<std::vector<double>>&
     precision_.assign({inverse.data(), d, d});
     const Eigen::MatrixXd upper = cholesky.matrixU();  // column-major, so it reads as the lower factor
     root_.assign({upper.data(), d, d});
-    log_peak_ = -static_cast<double>(d) * log_two_pi / 2 - pivots.log().sum();
+    log_scale_ = pivots.log().sum();
 }
 
 void Normal::evaluate(View<const double> points, View<double> score, std::span<double> distances) const {

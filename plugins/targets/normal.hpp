@@ -19,7 +19,9 @@ public:
 
     /// Writes the score, and the squared Mahalanobis distance unless `distances` is empty.
     void evaluate(View<const double> points, View<double> score, std::span<double> distances) const;
-    double log_density(double distance) const { return log_peak_ - distance / 2; }
+    double log_density(double distance) const {
+        return normal_log_density(distance, log_scale_, static_cast<double>(dimension()));
+    }
     /// Writes mean + stretch · (a draw − mean).
     void draw(Random& random, std::span<double> point, double stretch = 1) const;
 
@@ -38,7 +40,7 @@ private:
     Matrix<double> precision_;
     /// The Cholesky factor of the covariance; empty if the coordinates are independent.
     Matrix<double> root_;
-    double log_peak_ = 0;
+    double log_scale_ = 0;
 };
 
 }  // namespace steinlab

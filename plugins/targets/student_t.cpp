@@ -22,7 +22,7 @@ struct StudentT final : Elliptical {
         const double power = nu + static_cast<double>(dimension());
         vector_for(score.rows, score.cols, [=, nu = nu](Index i, Index k) { score(i, k) *= power / (nu + q[i]); });
         for (std::size_t i = 0; i < query.log_density.size(); ++i)
-            query.log_density[i] = -power / 2 * std::log1p(q[i] / nu);
+            query.log_density[i] = student_t_decay(q[i], nu, power - nu);
     }
 
     Truth truth() const override {

@@ -14,6 +14,13 @@ std::shared_ptr<Plugin> make_plugin(const std::string& kind, const std::string& 
     return assembly.make(kind, parse_value(setting, {"test", source_folder}), kind);
 }
 
+std::shared_ptr<Target> formula_target(const std::string& model) {
+    auto target = make<Target>("{ type = 'formula', model = " + to_toml({model}) + " }");
+    target->open();
+    target->prepare(nullptr);
+    return target;
+}
+
 std::unique_ptr<Experiment> assemble(const std::string& recipe, const Words& settings) {
     Setting setting = read_recipe(recipe);
     for (const std::string& assignment : settings) override_setting(setting, assignment);

@@ -20,6 +20,9 @@ std::shared_ptr<Kind> make(const std::string& setting) {
     return std::static_pointer_cast<Kind>(make_plugin(Kind::kind, setting));
 }
 
+/// A prepared formula without data.
+std::shared_ptr<Target> formula_target(const std::string& model);
+
 /// A recipe file, assembled with `--set` applied.
 std::unique_ptr<Experiment> assemble(const std::string& recipe, const Words& settings = {});
 

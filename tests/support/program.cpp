@@ -31,6 +31,14 @@ std::string contents(const fs::path& path) {
     return text.str();
 }
 
+Json Outcome::parameter(const std::string& name) const {
+    const Json all = summary().at("parameters");
+    for (const Json& entry : all) {
+        if (entry["name"] == name) return entry;
+    }
+    throw std::runtime_error("There is no parameter " + name);
+}
+
 std::vector<double> Outcome::column(const std::string& file, const std::string& name) const {
     const Table table = read_table(folder / file);
     const Index k = table.find(name).value();

@@ -38,6 +38,9 @@ struct Outcome {
 
     Json summary() const { return Json::parse(contents(folder / "summary.json")); }
     double metric(const std::string& name) const { return summary()["metrics"].at(name); }
+    bool has_converged() const { return summary()["verdict"].at("converged"); }
+    /// Its entry among the summary's parameters.
+    Json parameter(const std::string& name) const;
     Matrix<double> particles() const { return read_table(folder / "particles.csv").cells; }
     /// A column of one of the run's tables.
     std::vector<double> column(const std::string& file, const std::string& name) const;

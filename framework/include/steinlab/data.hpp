@@ -3,6 +3,8 @@
 #include <steinlab/plugin.hpp>
 #include <steinlab/random.hpp>
 
+#include <map>
+
 namespace steinlab {
 
 /// One input of a model, made from a table's column: (value − centre) / scale.
@@ -18,6 +20,15 @@ struct Feature {
     std::string name() const { return category ? column + "=" + *category : column; }
 };
 
+/// A named part of a data set.
+struct Array {
+    Shape shape{};
+    std::vector<double> values{};
+    /// For categories: their names, and each element's place among them from 1. Categories of text have no values.
+    std::vector<std::string> levels{};
+    std::vector<double> codes{};
+};
+
 /// How examples are presented to a model. Whatever is fitted was fitted on the training rows alone.
 struct Layout {
     /// Of one example's inputs.
@@ -30,6 +41,8 @@ struct Layout {
     Feature response{};
     /// The names of the classes; empty if the response is a number.
     std::vector<std::string> classes{};
+    /// In a stored run: `Target::constants`.
+    std::map<std::string, Array> constants{};
 };
 
 /// What a model asks of its data.
@@ -41,6 +54,16 @@ struct Demand {
     std::optional<Layout> inputs{};
     /// Every row is to be a test row, with a response of 0, and all of `inputs` holds.
     bool is_predicting = false;
+
+    struct Variable {
+        std::string name;
+        /// Whether it is wanted as categories even if it holds numbers.
+        bool has_levels = false;
+        /// If it could be the response: of what sort.
+        std::optional<Response> response{};
+    };
+    /// From a target that reads arrays by name in place of `gather`: those it would use if they exist.
+    std::optional<std::vector<Variable>> variables{};
 };
 
 /// A data set: examples, numbered from 0 in the order of their file, and split into training and test rows.
@@ -55,6 +78,13 @@ public:
     /// Writes the scaled inputs of `rows`, an example to a row.
     virtual void gather(std::span<const Index> rows, View<double> inputs) const = 0;
     virtual void gather(std::span<const Index> rows, View<float> inputs) const = 0;
+
+    /// The names for `array`.
+    virtual std::vector<std::string> array_names() const { return {}; }
+    /// One of the demand's variables, if it exists. Data that have rows give an element for each of `rows`.
+    virtual std::optional<Array> array(const std::string& /*name*/, std::span<const Index> /*rows*/) const {
+        return std::nullopt;
+    }
 
     /// The responses of `rows` as a network sees them: scaled numbers, or the indices of classes.
     void gather_responses(std::span<const Index> rows, std::vector<float>& scaled) const {

@@ -5,7 +5,7 @@
 #include <stdint.h> /* NOLINT(modernize-deprecated-headers) */
 
 /* Rises whenever a class of the SDK changes its layout or its virtual functions. */
-#define STEINLAB_SDK_VERSION 1
+#define STEINLAB_SDK_VERSION 2
 
 #define STEINLAB_API __attribute__((visibility("default")))
 

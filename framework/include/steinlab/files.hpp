@@ -17,4 +17,7 @@ STEINLAB_API Buffer<char> read_bytes(const std::filesystem::path& path, Index li
 STEINLAB_API Buffer<char> read_text(const std::filesystem::path& path, const std::string& encoding = "utf-8",
                                     Index limit = max_file_bytes);
 
+/// An InputError unless the file is a whole shared library.
+STEINLAB_API void require_library(const std::filesystem::path& path);
+
 }  // namespace steinlab

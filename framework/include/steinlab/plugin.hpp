@@ -14,6 +14,10 @@ public:
     virtual ~Origin() = default;
     /// Where the option was set and to what, as the start of a message: `boston.toml:14: sampler.steps = 0`.
     virtual std::string locate(std::string_view option) const = 0;
+    /// Where byte `offset` of a text option stands: `schools.toml:12:9`.
+    virtual std::string locate_in(std::string_view option, std::size_t offset) const = 0;
+    /// The plugins of a kind that `make` can give.
+    virtual std::vector<std::string> names(std::string_view kind) const = 0;
     virtual std::shared_ptr<Plugin> make(std::string_view kind, std::string_view setting) const = 0;
     /// The plugin's present options as a TOML table, with those of the table `changes` put in.
     virtual std::string setting(Plugin& plugin, std::string_view changes = "{}") const = 0;

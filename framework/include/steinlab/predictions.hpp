@@ -8,6 +8,9 @@ namespace steinlab {
 /// The posterior predictive distribution of some rows, in the response's own units.
 struct Predictions {
     std::vector<Index> rows;
+    /// What is predicted, and its observed values: numbers, or indices into the layout's classes.
+    std::string name;
+    std::vector<double> observed;
     /// For a number: its mean and central 90% interval. For two classes: the probability of the second, and the
     /// central 90% of the members' values for it. For more classes: the same for the likeliest class.
     std::vector<double> mean, lower, upper;
@@ -36,6 +39,12 @@ struct Ensemble {
     std::function<void(std::span<const Index> rows, View<double> result)> evaluate;
     /// The most rows that it is given at once.
     Index chunk = 96;
+
+    /// For a number that is not normal, with the likelihood left as gaussian: a member's outputs are the log density
+    /// of the observed value, the mean (NaN if it is not known) and then the arguments from which this draws.
+    std::function<double(Random&, std::span<const double> arguments)> draw{};
+    /// By row, if what is predicted is a function of the data's response.
+    std::span<const double> observed{};
 
     /// Puts one member's outputs into such a result.
     static void store(View<const float> outputs, Index member, View<double> result) {

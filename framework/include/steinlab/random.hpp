@@ -25,8 +25,12 @@ public:
     double normal();
     /// Standard normal numbers in bulk, at vector speed. None lies beyond 6.7.
     void normals(std::span<float> values);
+    void normals(std::span<double> values);
     /// Gamma with rate 1.
     double gamma(double shape);
+    /// Counts, as doubles.
+    double binomial(double trials, double chance);
+    double poisson(double rate);
     void shuffle(std::span<Index> items);
 
 private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <steinlab/algorithm.hpp>
+#include <steinlab/draws.hpp>
 #include <steinlab/init.hpp>
 
 namespace steinlab {
@@ -14,6 +15,10 @@ struct STEINLAB_API Problem {
 
     /// `count` finite starting points.
     Matrix<double> starting_points(Index count) const;
+    /// The same, and the log density and any score are finite there too. Others are drawn again.
+    Matrix<double> feasible_points(Index count) const;
+    /// What `option` of `sampler` says, or as many as the init holds, or else `usual`. A conflict is refused.
+    int particle_count(const Plugin& sampler, std::string_view option, std::optional<int> given, int usual) const;
 };
 
 class STEINLAB_API Sampler : public Algorithm {
@@ -28,6 +33,16 @@ public:
 
     /// The rows of data that a step looks at; 0 for all.
     virtual Index batch_size() const { return 0; }
+
+    /// Of a sampler that runs Markov chains: their draws, which are whole after the last step. The run is then
+    /// summarised and judged on these, and not on the particles.
+    virtual const Draws* draws() const { return nullptr; }
+
+    /// True if it promises a right answer without tuning, so that a run that has not converged ends with status 3.
+    virtual bool promises_convergence() const { return false; }
+
+    /// What the verdict should add about the method, in whole sentences.
+    virtual std::string remark(bool /*converged*/) const { return {}; }
 };
 
 /// Throws an error that names the step, particle and coordinate of the first value that is not finite, if any.

@@ -1,6 +1,7 @@
 // Plain loops at vector speed. A plugin is built for the baseline CPU; the body handed to `vector_for` is also
-// compiled for AVX2 and AVX-512, and the best version runs. Inside it std::exp, log, log1p, pow, sin, cos, tanh,
-// erfc and sqrt work on whole vectors. Capture by value, and keep the body free of other calls that cannot inline.
+// compiled for AVX2 and AVX-512, and the best version runs. Inside it std::exp, expm1, log, log1p, pow, sin, cos,
+// atan, tanh, erfc and sqrt work on whole vectors. Capture by value, and keep the body free of other calls that cannot
+// inline.
 #pragma once
 
 #include <steinlab/view.hpp>
@@ -20,6 +21,8 @@ extern "C" __attribute__((simd("notinbranch"))) double pow(double, double) noexc
 extern "C" __attribute__((simd("notinbranch"))) float powf(float, float) noexcept;
 #if __GLIBC_PREREQ(2, 35)
 STEINLAB_VECTOR_FUNCTION(log1p)
+STEINLAB_VECTOR_FUNCTION(expm1)
+STEINLAB_VECTOR_FUNCTION(atan)
 STEINLAB_VECTOR_FUNCTION(tanh)
 STEINLAB_VECTOR_FUNCTION(erfc)
 #endif

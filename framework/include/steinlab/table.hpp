@@ -42,6 +42,9 @@ struct STEINLAB_API Table {
     std::string locate(Index row, Index column) const;
 };
 
+/// Without letter case, or the differences between forms of one letter.
+STEINLAB_API std::string folded(std::string_view text);
+
 /// Anything that is malformed or ambiguous is an InputError.
 STEINLAB_API Table read_table(const std::filesystem::path& path, const TableFormat& format = {});
 

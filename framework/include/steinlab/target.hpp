@@ -1,5 +1,6 @@
 #pragma once
 
+#include <steinlab/parallel.hpp>
 #include <steinlab/plugin.hpp>
 #include <steinlab/predictions.hpp>
 #include <steinlab/truth.hpp>
@@ -43,6 +44,8 @@ public:
     virtual Index dimension() const = 0;
     /// Where it fails for a point, it writes NaN for that point and does not throw.
     virtual void evaluate(const Query& query) const = 0;
+    /// Why it fails at this point, in a sentence, if it can tell.
+    virtual std::string explain(std::span<const double> /*point*/) const { return {}; }
     virtual bool has_log_density() const { return true; }
     virtual bool has_score() const { return true; }
     /// False where many distant points are equivalent, as in a network. It is then judged on its predictions.
@@ -51,10 +54,12 @@ public:
     virtual std::span<const Index> rows() const { return {}; }
 
     struct Cost {
-        /// For one point, roughly.
+        /// For one point, roughly. With 0, it is kept to one thread.
         double nanoseconds = 1000;
         /// The fewest points that make an efficient block.
         Index grain = 1;
+        /// Blocks up to this size are more efficient still, so more than two are not cut below it.
+        Index best = 1;
     };
     /// Decides how points are shared among threads. `batch` is the number of rows in the query.
     virtual Cost cost(Index /*batch*/) const { return {}; }
@@ -63,6 +68,8 @@ public:
     struct Names {
         std::vector<std::string> parameters;
         std::vector<std::string> derived{};
+        /// What some of them stand for, such as the group of `alpha[3]`.
+        std::map<std::string, std::string> labels{};
 
         std::vector<std::string> all() const {
             std::vector<std::string> both = parameters;
@@ -84,12 +91,22 @@ public:
 
     virtual Truth truth() const { return {}; }
 
+    /// What it has worked out from the training rows and needs in order to predict. `steinlab predict` prepares it
+    /// on data that have no training rows, and these in their layout.
+    virtual std::map<std::string, Array> constants() const { return {}; }
+
     /// The predictions of `particles` for `rows` of `data`; nothing if the target has no response.
     virtual std::optional<Predictions> predict(View<const double> /*particles*/, const Data& /*data*/,
                                                std::span<const Index> /*rows*/, Detail /*detail*/) const {
         return std::nullopt;
     }
 };
+
+/// Calls `task(begin, end)` on all threads, for blocks of `count` points that suit this cost.
+template <class Task>
+void for_each_block(Index count, Target::Cost cost, const Task& task) {
+    parallel_blocks(count, cost.nanoseconds, task, std::max(cost.grain, std::min(cost.best, count / 2)));
+}
 
 /// Evaluates any number of points, in blocks on all threads.
 STEINLAB_API void evaluate(const Target& target, const Query& query);

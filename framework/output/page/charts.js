@@ -89,7 +89,7 @@ function drawSeries(series, { x, y }) {
   const at = (i, value = series.y[i]) => `${x(series.x[i]).toFixed(1)} ${y(value).toFixed(1)}`;
   const known = series.y.map((_, i) => i).filter((i) => Number.isFinite(series.y[i]) && Number.isFinite(series.x[i]));
   const path = (kind, piece, more = {}) => svg("path", { class: kind, d: known.map(piece).join(""), ...more });
-  const line = (kind) => path(kind, (i, n) => (n ? "L" : "M") + at(i) + (known.length === 1 ? "h0" : ""));
+  const line = (kind) => path(kind, (i, n) => (n ? "L" : "M") + at(i) + (known.length === 1 ? "h0" : ""), { opacity: series.opacity ?? 1 });
   const dots = () => path("points", (i) => `M${at(i)}h0`, {
     "stroke-width": series.size ?? (known.length > 400 ? 3.5 : 6), opacity: series.opacity ?? 0.9 });
   const shapes = {

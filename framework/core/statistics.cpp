@@ -1,4 +1,4 @@
-#include "quantile.hpp"
+#include <steinlab/statistics.hpp>
 
 #include <hwy/contrib/sort/vqsort.h>
 
@@ -27,6 +27,19 @@ std::vector<double> density_histogram(std::span<const double> values, double low
             heights[static_cast<Index>(place)] += 1 / (width * static_cast<double>(values.size()));
     }
     return heights;
+}
+
+std::vector<Index> thinned(std::span<const Index> rows, Index most) {
+    std::vector<Index> kept(std::min(most, std::ssize(rows)));
+    for (Index i = 0; i < std::ssize(kept); ++i) kept[i] = rows[i * std::ssize(rows) / std::ssize(kept)];
+    return kept;
+}
+
+Matrix<double> thinned(View<const double> matrix, Index most) {
+    Matrix<double> kept(std::min(most, matrix.rows), matrix.cols);
+    for (Index i = 0; i < kept.rows; ++i)
+        std::ranges::copy(matrix.row(i * matrix.rows / kept.rows), kept.row(i).begin());
+    return kept;
 }
 
 }  // namespace steinlab

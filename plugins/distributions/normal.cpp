@@ -1,0 +1,28 @@
+#include <steinlab/distribution.hpp>
+
+namespace {
+
+using namespace steinlab;
+
+struct Normal final : Distribution {
+    std::vector<Argument> signature() const override { return {{"y"}, {"mu"}, {"sigma", Domain::positive}}; }
+
+    Expression log_density(Values values) const override {
+        const auto [y, mu, sigma] = unpack<3>(values);
+        return normal_log_density(square((y - mu) / sigma), log(sigma));
+    }
+
+    Expression mean(Values values) const override {
+        const auto [y, mu, sigma] = unpack<3>(values);
+        return mu;
+    }
+
+    double draw(Random& random, std::span<const double> arguments) const override {
+        const auto [mu, sigma] = unpack<2>(arguments);
+        return mu + sigma * random.normal();
+    }
+};
+
+}  // namespace
+
+STEINLAB_PLUGIN(Normal, "normal", "Mean and standard deviation");
