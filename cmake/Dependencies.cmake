@@ -32,6 +32,8 @@ steinlab_find(random123 HEADER Random123/philox.h)
 
 # Optional: see the end of plugins/CMakeLists.txt.
 find_package(OpenMP QUIET) # only to keep oneDNN from starting threads
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
 find_package(PNG QUIET)
 find_package(Protobuf QUIET)
 if(Protobuf_FOUND)

@@ -27,12 +27,13 @@ endforeach()
 configure_file(output/page_files.hpp.in generated/page_files.hpp @ONLY)
 
 add_library(steinlab_host STATIC
-  host/assembly.cpp host/assessment.cpp host/comparison.cpp host/embedding.cpp host/experiment.cpp host/film.cpp
-  host/gradient_check.cpp host/particle_assessment.cpp host/recipe.cpp host/registry.cpp host/run.cpp host/schema.cpp
-  host/scores.cpp host/setting.cpp host/stored_run.cpp host/sweep.cpp host/verdict.cpp output/animation.cpp
-  output/canvas.cpp output/page.cpp output/report.cpp output/report_information.cpp output/report_posterior.cpp
-  output/report_predictions.cpp output/report_sweep.cpp output/run_folder.cpp output/scene.cpp output/summary.cpp
-  output/tables.cpp output/terminal.cpp)
+  host/assembly.cpp host/assessment.cpp host/checkpoint.cpp host/comparison.cpp host/embedding.cpp host/experiment.cpp
+  host/film.cpp host/gradient_check.cpp host/particle_assessment.cpp host/recipe.cpp host/registry.cpp host/run.cpp
+  host/schema.cpp host/scores.cpp host/setting.cpp host/sha256.cpp host/shelf.cpp host/stored_run.cpp host/study.cpp
+  host/sweep.cpp host/verdict.cpp output/animation.cpp output/canvas.cpp output/page.cpp output/report.cpp
+  output/report_information.cpp output/report_posterior.cpp output/report_predictions.cpp output/report_study.cpp
+  output/run_folder.cpp output/scene.cpp output/study_tables.cpp output/summary.cpp output/tables.cpp
+  output/terminal.cpp)
 target_include_directories(steinlab_host PUBLIC .)
 target_include_directories(steinlab_host SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(steinlab_host PUBLIC STEINLAB_VERSION="${PROJECT_VERSION}" PRIVATE BOOST_DLL_USE_STD_FS)
@@ -40,5 +41,6 @@ target_link_libraries(steinlab_host
   PUBLIC steinlab::sdk fmt::fmt
   PRIVATE Boost::headers found::cgif found::nettle nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
 
-add_executable(steinlab cli/catalogue.cpp cli/check.cpp cli/main.cpp cli/run.cpp cli/stored.cpp)
-target_link_libraries(steinlab PRIVATE steinlab_host Boost::program_options)
+add_executable(steinlab cli/catalogue.cpp cli/check.cpp cli/execution.cpp cli/job.cpp cli/main.cpp cli/run.cpp
+  cli/session.cpp cli/stored.cpp cli/sweep.cpp cli/test_fit.cpp)
+target_link_libraries(steinlab PRIVATE steinlab_host Boost::program_options nlohmann_json::nlohmann_json)

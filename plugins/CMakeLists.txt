@@ -7,12 +7,14 @@ target_link_libraries(normal PRIVATE Eigen3::Eigen)
 add_library(metric STATIC kernels/metric.cpp)
 target_link_libraries(metric PRIVATE Eigen3::Eigen)
 add_library(network_model STATIC models/network_model.cpp)
+add_library(policy STATIC targets/policy_target.cpp)
 add_library(split STATIC data/split.cpp)
 add_library(window STATIC layers/window.cpp)
 add_library(variational STATIC layers/variational.cpp layers/variational_pass.cpp)
 add_library(training STATIC trainers/descent.cpp trainers/surgery.cpp)
 
 steinlab_add_plugin(target banana targets/banana.cpp)
+steinlab_add_plugin(target cartpole targets/cartpole.cpp LIBRARIES policy)
 steinlab_add_plugin(target formula targets/formula.cpp
   targets/formula/constraint.cpp targets/formula/forecaster.cpp
   targets/formula/functions.cpp targets/formula/indexing.cpp targets/formula/laws.cpp targets/formula/posterior.cpp
@@ -20,6 +22,7 @@ steinlab_add_plugin(target formula targets/formula.cpp
 steinlab_add_plugin(target funnel targets/funnel.cpp)
 steinlab_add_plugin(target gaussian targets/gaussian.cpp LIBRARIES normal)
 steinlab_add_plugin(target mixture targets/mixture.cpp LIBRARIES normal)
+steinlab_add_plugin(target policy targets/policy.cpp LIBRARIES policy)
 steinlab_add_plugin(target ring targets/ring.cpp)
 steinlab_add_plugin(target stan targets/stan.cpp LIBRARIES ${CMAKE_DL_LIBS})
 steinlab_add_plugin(target student_t targets/student_t.cpp LIBRARIES normal)
@@ -62,9 +65,16 @@ steinlab_add_plugin(init prior inits/prior.cpp)
 steinlab_add_plugin(init uniform inits/uniform.cpp)
 
 steinlab_add_plugin(sampler auto samplers/auto.cpp samplers/auto/chains.cpp samplers/auto/tempering.cpp
-  samplers/auto/walkers.cpp samplers/auto/whitened_svgd.cpp LIBRARIES metric)
+  samplers/auto/tuned_network.cpp samplers/auto/walkers.cpp samplers/auto/whitened_svgd.cpp
+  LIBRARIES Boost::headers metric)
+steinlab_add_plugin(sampler npv samplers/npv.cpp)
 steinlab_add_plugin(sampler nuts samplers/nuts.cpp samplers/nuts_tree.cpp LIBRARIES metric)
-steinlab_add_plugin(sampler svgd samplers/svgd.cpp)
+steinlab_add_plugin(sampler sgld samplers/sgld.cpp)
+steinlab_add_plugin(sampler slice samplers/slice.cpp)
+steinlab_add_plugin(sampler svgd samplers/svgd.cpp samplers/diffusion.cpp)
+steinlab_add_plugin(sampler svn samplers/svn.cpp LIBRARIES Eigen3::Eigen)
+
+steinlab_add_plugin(environment cartpole environments/cartpole.cpp)
 
 steinlab_add_plugin(kernel imq kernels/imq.cpp)
 steinlab_add_plugin(kernel linear kernels/linear.cpp)
@@ -108,6 +118,7 @@ steinlab_add_plugin(layer unflatten layers/unflatten.cpp)
 steinlab_add_plugin(layer variational_linear layers/variational_linear.cpp LIBRARIES variational)
 
 steinlab_add_plugin(trainer fisher trainers/fisher.cpp trainers/fisher_parts.cpp LIBRARIES training ZLIB::ZLIB)
+steinlab_add_plugin(trainer pbp trainers/pbp.cpp trainers/moment_layer.cpp LIBRARIES training)
 steinlab_add_plugin(trainer variational trainers/variational.cpp LIBRARIES training)
 
 # Each heavy library stays behind the plugins that need it, and the rest builds without it.
@@ -124,6 +135,12 @@ if(TARGET found::netcdf)
   steinlab_add_plugin(writer netcdf writers/netcdf.cpp LIBRARIES found::netcdf)
 else()
   message(WARNING "netCDF was not found, so there will be no posterior.nc.")
+endif()
+
+if(MPI_CXX_FOUND)
+  steinlab_add_plugin(team mpi teams/mpi.cpp LIBRARIES MPI::MPI_CXX)
+else()
+  message(WARNING "MPI was not found, so steinlab will not run under mpirun.")
 endif()
 
 if(Protobuf_FOUND AND ONNX_FOUND)

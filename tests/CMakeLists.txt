@@ -9,6 +9,7 @@ block()
   steinlab_add_plugin(schedule ones plugins/ones.cpp)
   steinlab_add_plugin(kernel stale plugins/stale.cpp)
   steinlab_add_plugin(distribution von_mises plugins/von_mises.cpp)
+  steinlab_add_plugin(environment levers plugins/levers.cpp)
   add_library(bridge MODULE plugins/bridge.cpp)
   target_link_libraries(bridge PRIVATE nlohmann_json::nlohmann_json)
 endblock()
@@ -16,7 +17,8 @@ endblock()
 add_executable(steinlab_tests
   auto_test.cpp commands_test.cpp conformance_test.cpp core_test.cpp distributions_test.cpp download_test.cpp
   errors_test.cpp experiments_test.cpp formula_data_test.cpp formula_test.cpp images_test.cpp import_test.cpp
-  layers_test.cpp models_test.cpp radial_test.cpp report_test.cpp stan_test.cpp stored_test.cpp study_test.cpp
+  layers_test.cpp methods_test.cpp models_test.cpp radial_test.cpp ranks_test.cpp report_test.cpp resume_test.cpp
+  stan_test.cpp stored_test.cpp study_test.cpp
   support/browser.cpp support/lab.cpp support/main.cpp support/networks.cpp support/program.cpp svgd_test.cpp
   sweep_test.cpp table_test.cpp trainers_test.cpp)
 target_link_libraries(steinlab_tests PRIVATE steinlab_host

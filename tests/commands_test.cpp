@@ -61,9 +61,9 @@ TEST_CASE("list and describe cover every plugin") {
             const std::string both = (fs::path(kind) / name).string();
             CHECK_THAT(all, Contains(both + " "));
             CHECK_THAT(scratch.steinlab({"describe", both}).out,
-                       Contains(kind == "distribution" ? "~ " + name + "("
-                                : kind == "writer"     ? both
-                                                       : "type = \"" + name + "\""));
+                       Contains(kind == "distribution"               ? "~ " + name + "("
+                                : kind == "writer" || kind == "team" ? both
+                                                                     : "type = \"" + name + "\""));
         }
     }
     CHECK_THAT(scratch.steinlab({"list", "kernel"}).out, Contains("kernel/rbf") && !Contains("target/"));

@@ -28,7 +28,8 @@ Words settings_for(const std::string& kind) {
     };
     Words settings;
     for (const std::string& name : registry().names(kind)) {
-        if (name == "formula" || name == "stan") continue;  // they have tests of their own
+        if (std::ranges::count(Words{"cartpole", "formula", "policy", "stan"}, name) > 0)
+            continue;  // they have tests of their own
         const auto [first, last] = options.equal_range(fs::path(kind) / name);
         if (first == last) settings.push_back(name);
         for (auto entry = first; entry != last; ++entry)

@@ -134,7 +134,7 @@ TEST_CASE("A plugin that throws, a run that diverges and a full disk end with st
     const Outcome full = scratch.execute({"bash", "-c", R"(ulimit -f 2; exec "$0" r.toml --out full)", program});
     CHECK(full.status == 1);
     CHECK_THAT(full.error, Contains("Cannot write full/particles.csv"));
-    CHECK(std::distance(fs::directory_iterator(scratch.path / "full"), {}) == 1);  // recipe.toml
+    CHECK(std::distance(fs::directory_iterator(scratch.path / "full"), {}) == 2);  // recipe.toml
 }
 
 TEST_CASE("A folder that holds something is never overwritten") {

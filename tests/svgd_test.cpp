@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include <csignal>
-#include <thread>
 
 namespace steinlab::testing {
 namespace {
@@ -99,10 +98,10 @@ TEST_CASE("37 steps and then 63 from the saved state equal 100 steps") {
     const auto recipe = experiment(GENERATE("gaussian", "boston"));
     const Words settings{"sampler.steps=100", "sampler.optimizer={ type = 'adam', rate = 0.01, decay = 'cosine' }"};
     const auto whole = assemble(recipe, settings);
-    run(*whole);
+    Run(*whole).take_steps();
 
     const auto first = assemble(recipe, settings);
-    REQUIRE(run(*first, [](Index done, Index) { return done < 37; }).steps == 37);
+    Run(*first).take_steps([](Index done, Index) { return done < 37; });
     State saved;
     first->sampler()->exchange(saved);
     const auto second = assemble(recipe, settings);
@@ -145,9 +144,7 @@ TEST_CASE("The verdict passes a normal in two dimensions and fails one in fifty"
 TEST_CASE("An interrupted run keeps its particles and writes no summary") {
     const Scratch scratch;
     const pid_t child = scratch.start({program, normal_recipe(scratch, 100, 2, 1'000'000'000), "--out", "run"});
-    for (int wait = 0; wait < 3000 && !exists(scratch.path / "run/recipe.toml"); ++wait) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    }
+    REQUIRE(scratch.wait_for("run/recipe.toml"));
     kill(child, SIGINT);
     const Outcome outcome = scratch.finish(child);
     CHECK(outcome.status == 1);

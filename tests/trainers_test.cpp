@@ -79,9 +79,9 @@ TEST_CASE("A trainer carries on from its saved state with the same bits") {
     const auto recipe = bars_recipe(scratch);
     const Words settings{GENERATE(true, false) ? brief : "trainer={ type = 'fisher', draws = 3200 }"};
     const auto whole = assemble(recipe, settings);
-    run(*whole);
+    Run(*whole).take_steps();
     const auto first = assemble(recipe, settings);
-    run(*first, [](Index done, Index) { return done < 37; });
+    Run(*first).take_steps([](Index done, Index) { return done < 37; });
     State saved;
     first->trainer()->exchange(saved);
     const auto second = assemble(recipe, settings);

@@ -27,6 +27,7 @@ std::optional<Setting> default_of(const Option& option) {
 /// Where a recipe usually holds a plugin of this kind.
 std::string section_for(const std::string& kind) {
     if (kind == "layer") return "[[model.layers]]";
+    if (kind == "environment") return "[target.environment]";
     const bool is_part = kind == "kernel" || kind == "schedule" || kind == "optimizer";
     return fmt::format("[{}{}]", is_part ? "sampler." : "", kind);
 }
@@ -81,7 +82,7 @@ ExitStatus describe_command(const Arguments& arguments, const Registry& registry
         snippet += value ? fmt::format("{} = {}\n", option.name, to_toml(*value))
                          : fmt::format("# {} = ({})\n", option.name, status);
     }
-    if (kind != "writer") fmt::print("\n{}", snippet);
+    if (kind != "writer" && kind != "team") fmt::print("\n{}", snippet);
     return finished;
 }
 

@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "job.hpp"
 
 #include "host/experiment.hpp"
 #include "host/gradient_check.hpp"
@@ -8,13 +9,17 @@
 
 namespace steinlab {
 
-ExitStatus check_command(const Arguments& arguments, const Registry& registry) {
-    const Sweep sweep = arguments.sweep();
+namespace {
+
+ExitStatus check_recipe(const Job& job, const Registry& registry) {
+    const Sweep sweep = job.sweep();
+    registry.shelf().open();
     if (const auto& first = sweep.first(); first) {
-        const Arguments inner{.operands = {first->recipe.string()}, .is_first = true};
-        const ExitStatus status = check_command(inner, registry);
+        Job inner(first->recipe, {});
+        inner.is_first = true;
+        const ExitStatus status = check_recipe(inner, registry);
         fmt::print("\nThat recipe runs first. The rest of {} can be checked once it has: add --set {}=ITS_FOLDER.\n",
-                   arguments.operands[0], first->key);
+                   job.source.name, first->key);
         return status;
     }
     for (Index run = 1; run < sweep.size(); ++run) {
@@ -30,13 +35,12 @@ ExitStatus check_command(const Arguments& arguments, const Registry& registry) {
             layers.push_back({node.layer->name, node.layer->origin->type, shape_text(node.shape),
                               std::to_string(node.weights.size)});
         }
-        fmt::print("{} is valid: {} steps on {} training rows of {}.\n\n{}", arguments.operands[0], trainer->steps(),
+        fmt::print("{} is valid: {} steps on {} training rows of {}.\n\n{}", job.source.name, trainer->steps(),
                    experiment.data()->training_rows.size(), shape_text(network.shape_of(0)), aligned(layers));
         return finished;
     }
     const Target& target = experiment.target();
-    fmt::print("{} is valid: {} dimension{}", arguments.operands[0], target.dimension(),
-               target.dimension() == 1 ? "" : "s");
+    fmt::print("{} is valid: {} dimension{}", job.source.name, target.dimension(), target.dimension() == 1 ? "" : "s");
     if (const Data* data = experiment.data(); data != nullptr && !data->training_rows.empty()) {
         fmt::print(", {} training and {} test rows", data->training_rows.size(), data->test_rows.size());
     }
@@ -53,6 +57,12 @@ ExitStatus check_command(const Arguments& arguments, const Registry& registry) {
     fmt::print("The gradient agrees with finite differences: the largest relative error in {} comparisons is {:.1e}.\n",
                check.comparisons, check.error);
     return finished;
+}
+
+}  // namespace
+
+ExitStatus check_command(const Arguments& arguments, const Registry& registry) {
+    return check_recipe(Job(arguments.operands[0], arguments.overrides), registry);
 }
 
 }  // namespace steinlab

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "host/registry.hpp"
-#include "host/sweep.hpp"
+
+#include <steinlab/team.hpp>
 
 namespace steinlab {
 
@@ -14,17 +15,16 @@ struct Arguments {
     std::string distance{};
     std::vector<std::string> overrides{};
     bool quiet = false;
-    /// Whether the recipe is another one's `[first]`.
-    bool is_first = false;
-
-    /// The recipe that the first operand names, with the overrides applied.
-    Sweep sweep() const;
+    /// Null unless there are several ranks.
+    const Team* team = nullptr;
 };
 
 ExitStatus run_command(const Arguments& arguments, const Registry& registry);
+ExitStatus resume_command(const Arguments& arguments, const Registry& registry);
 ExitStatus check_command(const Arguments& arguments, const Registry& registry);
 ExitStatus predict_command(const Arguments& arguments, const Registry& registry);
 ExitStatus compare_command(const Arguments& arguments, const Registry& registry);
+ExitStatus test_fit_command(const Arguments& arguments, const Registry& registry);
 ExitStatus list_command(const Arguments& arguments, const Registry& registry);
 ExitStatus describe_command(const Arguments& arguments, const Registry& registry);
 

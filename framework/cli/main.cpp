@@ -1,6 +1,5 @@
 #include "commands.hpp"
 
-#include "host/recipe.hpp"
 #include "output/terminal.hpp"
 
 #include <steinlab/parallel.hpp>
@@ -10,6 +9,7 @@
 
 #include <csignal>
 #include <sstream>
+#include <thread>
 
 namespace steinlab {
 namespace {
@@ -33,6 +33,7 @@ struct Command {
 const std::vector<Command>& commands() {
     static const std::vector<Command> all{
         {"", "RECIPE", 1, 1, {"out", "set"}, "run a recipe", run_command},
+        {"resume", "DIR", 1, 1, {"set"}, "carry on an interrupted run or sweep, or add steps", resume_command},
         {"check", "RECIPE", 1, 1, {"set"}, "validate it, and check the target's gradient", check_command},
         {"predict", "DIR DATA", 2, 2, {"set"}, "predictions with intervals for new rows, as CSV", predict_command},
         {"compare",
@@ -42,6 +43,13 @@ const std::vector<Command>& commands() {
          {"out", "distance"},
          "runs side by side; for task embeddings, their distances",
          compare_command},
+        {"test-fit",
+         "RECIPE SAMPLES",
+         2,
+         2,
+         {"set"},
+         "test whether the samples in a table come from the target",
+         test_fit_command},
         {"list", "[KIND]", 0, 1, {}, "the plugins found", list_command},
         {"describe", "KIND/NAME", 1, 1, {}, "a plugin's options, and a recipe snippet", describe_command},
     };
@@ -51,7 +59,7 @@ const std::vector<Command>& commands() {
 std::string help(const po::options_description& options) {
     std::ostringstream text;
     text << "Experiments in Bayesian inference, from TOML recipes.\n\nUsage:\n";
-    for (const Command& command : commands()) text << fmt::format("  {:<30}{}\n", command.usage(), command.summary);
+    for (const Command& command : commands()) text << fmt::format("  {:<34}{}\n", command.usage(), command.summary);
     text << '\n'
          << options
          << "\nExit status: 0 finished, 1 failed while running, 2 bad recipe, data or arguments,\n3 auto did not "
@@ -75,7 +83,19 @@ const Command& choose(std::vector<std::string>& operands) {
     return commands()[0];
 }
 
-ExitStatus dispatch(int count, char** words) {
+/// Null unless mpirun or srun has started this process as one of several.
+std::shared_ptr<Team> join_team(const Registry& registry) {
+    const char* size = std::getenv("OMPI_COMM_WORLD_SIZE");
+    if (size == nullptr && std::getenv("PMIX_RANK") != nullptr) size = std::getenv("SLURM_STEP_NUM_TASKS");
+    if (size == nullptr || std::atoi(size) < 2) return nullptr;
+    if (!registry.has(Team::kind, "mpi"))
+        throw InputError("This steinlab was built without MPI, so it cannot run as several ranks.");
+    auto team = std::static_pointer_cast<Team>(registry.create(Team::kind, "mpi"));
+    team->join();
+    return team;
+}
+
+ExitStatus dispatch(int count, char** words, std::shared_ptr<Team>& team) {
     constexpr int most_threads = 1024;
     Arguments arguments;
     std::vector<std::string> folders;
@@ -120,46 +140,51 @@ ExitStatus dispatch(int count, char** words) {
     if (given.count("threads") > 0 && (threads < 1 || threads > most_threads)) {
         throw InputError(fmt::format("--threads {} must be from 1 to {}.", threads, most_threads));
     }
+    const Registry registry({folders.begin(), folders.end()});
+    if (command.run == run_command || command.run == resume_command)
+        arguments.team = (team = join_team(registry)).get();
+    if (team && threads == 0)
+        threads =
+            std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / team->neighbours(), 1, thread_count());
     set_thread_count(threads);
-    const ExitStatus status = command.run(arguments, Registry({folders.begin(), folders.end()}));
+    const ExitStatus status = command.run(arguments, registry);
     if (std::fflush(stdout) != 0) throw std::runtime_error("Cannot write to standard output.");
     return status;
 }
 
-ExitStatus complain(const std::string& message, ExitStatus status) {
-    std::fprintf(stderr, "%s\n", printable(message).c_str());
-    return status;
+/// The status, and what to say about it.
+std::pair<ExitStatus, std::string> attempt(int count, char** words, std::shared_ptr<Team>& team) {
+    try {
+        return {dispatch(count, words, team), ""};
+    } catch (const InputError& error) {
+        return {bad_input, error.what()};
+    } catch (const po::error& error) {
+        return {bad_input, std::string(error.what()) + ". See steinlab --help."};
+    } catch (const std::bad_alloc&) {
+        return {failed, "Out of memory."};
+    } catch (const std::exception& error) {
+        return {failed, error.what()};
+    } catch (...) {
+        return {failed, "A plugin threw something that is not a std::exception."};
+    }
 }
 
 }  // namespace
-
-Sweep Arguments::sweep() const {
-    Setting recipe = read_recipe(operands[0]);
-    if (const Setting* first = recipe.find("first"); first != nullptr && is_first) {
-        throw InputError(fmt::format("{}: a recipe that runs first cannot have a [first] of its own.", first->place()));
-    }
-    std::vector<std::string> keys;
-    keys.reserve(overrides.size());
-    for (const std::string& assignment : overrides) keys.push_back(override_setting(recipe, assignment));
-    return {std::move(recipe), keys};
-}
-
 }  // namespace steinlab
 
 int main(int count, char** words) {
     using namespace steinlab;
     std::signal(SIGXFSZ, SIG_IGN);  // a file over the size limit is then an error like a full disk
-    try {
-        return dispatch(count, words);
-    } catch (const InputError& error) {
-        return complain(error.what(), bad_input);
-    } catch (const po::error& error) {
-        return complain(std::string(error.what()) + ". See steinlab --help.", bad_input);
-    } catch (const std::bad_alloc&) {
-        return complain("Out of memory.", failed);
-    } catch (const std::exception& error) {
-        return complain(error.what(), failed);
-    } catch (...) {
-        return complain("A plugin threw something that is not a std::exception.", failed);
-    }
+    std::shared_ptr<Team> team;
+    const auto [status, message] = attempt(count, words, team);
+    const auto complain = [&, message = message](const std::string& prefix) {
+        if (!message.empty()) std::fprintf(stderr, "%s%s\n", prefix.c_str(), printable(message).c_str());
+    };
+    if (!team || team->rank() == 0) complain("");
+    if (!team) return status;
+    // A fault that all ranks have is the leader's to report, and it is given time to write its files first.
+    const double patience = message.empty() ? HUGE_VAL : team->rank() == 0 ? 2 : 30;
+    if (team->leave(patience)) return team->rank() == 0 ? status : finished;
+    if (team->rank() > 0) complain(fmt::format("Rank {}: ", team->rank()));
+    std::_Exit(status);
 }

@@ -1,11 +1,11 @@
 // `predict` and `compare`, which work on finished runs.
-#include "commands.hpp"
+#include "session.hpp"
 
 #include "host/recipe.hpp"
 #include "host/stored_run.hpp"
 #include "output/report.hpp"
 #include "output/run_folder.hpp"
-#include "output/tables.hpp"
+#include "output/study_tables.hpp"
 
 #include <fmt/core.h>
 
@@ -34,10 +34,17 @@ ExitStatus compare_command(const Arguments& arguments, const Registry& /*registr
             if (arguments.operands.size() > 1) runs.back().label = fmt::format("{} {}", folder, inner.label);
         }
     }
+    const auto out = [&] {
+        return arguments.out.empty() ? RunFolder::fresh_path("compare") : std::filesystem::path(arguments.out);
+    };
     if (std::ranges::all_of(runs, &std::string::empty, &StoredRun::probe)) {
-        if (!arguments.out.empty() || !arguments.distance.empty())
-            throw InputError("--out and --distance are for task embeddings, and these runs hold none.");
-        fmt::print("{}", text_csv(side_by_side(runs)));
+        if (!arguments.distance.empty())
+            throw InputError("--distance is for task embeddings, and these runs hold none.");
+        const Study study = Study::of(runs);
+        RunFolder folder(out());
+        write_study(study, "", "", folder);
+        fmt::print("{}", text_csv(runs_table(study, 0)));
+        if (!arguments.quiet) fmt::print(stderr, "The report is in {}\n", (folder.path() / "report.html").string());
         return finished;
     }
 
@@ -45,8 +52,7 @@ ExitStatus compare_command(const Arguments& arguments, const Registry& /*registr
     embeddings.reserve(runs.size());
     for (const StoredRun& run : runs) embeddings.push_back(run.embedding());
     const Distances distances(embeddings, distance);
-    const RunFolder folder(arguments.out.empty() ? RunFolder::fresh_path("compare")
-                                                 : std::filesystem::path(arguments.out));
+    RunFolder folder(out());
     const std::string table = distances_csv(distances);
     folder.write("distances.csv", table);
     folder.write("report.html", distances_report_html(distances));

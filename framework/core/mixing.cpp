@@ -39,7 +39,7 @@ public:
         for (Index lag = 0;; lag += 2) {
             const double even = rho(lag);
             const double pair = even + rho(lag + 1);
-            if (pair <= 0 || lag + 5 >= std::min(centred_.cols, most_lags)) {
+            if (pair <= 0 || (lag > 0 && lag + 5 >= std::min(centred_.cols, most_lags))) {
                 time += std::max(even, 0.0);
                 break;
             }

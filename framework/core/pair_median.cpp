@@ -3,7 +3,9 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
+#include <numeric>
 
 namespace steinlab {
 namespace {
@@ -34,7 +36,12 @@ Index count_bins(PairTiles& pairs, std::uint64_t low, std::uint64_t high, int sh
             if (local[bin] > 0) std::atomic_ref(histogram[bin]) += local[bin];
         }
     });
-    return below;
+    Index all_below = below;
+    if (const Team* team = pairs.team()) {
+        team->sum(histogram);
+        team->sum({&all_below, 1});
+    }
+    return all_below;
 }
 
 }  // namespace
@@ -52,7 +59,26 @@ Sifted PairMedian::collect(PairTiles& pairs, Bracket bracket) {
         const Index place = total.inside.fetch_add(sifted.inside);
         if (place + sifted.inside <= capacity_) std::copy_n(kept.data, sifted.inside, collected_.data + place);
     });
-    return {total.below, total.inside};
+    const Sifted own{total.below, total.inside};
+    return pairs.team() != nullptr ? pool(*pairs.team(), own) : own;
+}
+
+/// Puts together what the ranks have collected.
+Sifted PairMedian::pool(const Team& team, Sifted own) {
+    std::vector<Index> counts(team.size() + 1);
+    counts[team.rank()] = own.inside;
+    counts.back() = own.below;
+    team.sum(counts);
+    const Sifted all{counts.back(), std::accumulate(counts.begin(), counts.end() - 1, Index{0})};
+    if (all.inside > capacity_) return all;
+    std::vector<Team::Part> parts;
+    double* place = collected_.data;
+    for (int rank = 0; rank < team.size(); place += counts[rank++]) {
+        if (rank == team.rank()) std::memmove(place, collected_.data, own.inside * sizeof(double));
+        parts.push_back({std::as_writable_bytes(std::span(place, counts[rank])), rank});
+    }
+    team.share(parts);
+    return all;
 }
 
 bool PairMedian::holds(Sifted sifted, Index first, Index second) const {

@@ -16,6 +16,7 @@ public:
 
 private:
     Sifted collect(PairTiles& pairs, Bracket bracket);
+    Sifted pool(const Team& team, Sifted own);
     Bracket narrow(PairTiles& pairs, Index rank) const;
     Bracket search(PairTiles& pairs, Index first, Index second);
     bool holds(Sifted sifted, Index first, Index second) const;

@@ -62,8 +62,9 @@ void PairTiles::lay_out(Index count, Index dimension) {
     turns_ = std::vector<Turn>(turns.size());
 }
 
-void PairTiles::load(View<const double> points, bool reused) {
+void PairTiles::load(View<const double> points, bool reused, const Team* team) {
     if (points.rows != centred_.rows || points.cols != centred_.cols) lay_out(points.rows, points.cols);
+    team_ = lanes_ > 1 && points.rows >= 512 ? team : nullptr;
     centre(points);
     by_differences_ = false;
     if (points.cols <= 2) use_differences();
@@ -71,6 +72,25 @@ void PairTiles::load(View<const double> points, bool reused) {
     if (keeps_) kept_.resize(1, triangle_size_);
     are_kept_ = false;
     failed_ = false;
+}
+
+void PairTiles::share(View<double> sums) const {
+    if (team_ == nullptr) return;
+    const Index n = count();
+    const Index size = tile_size(n, centred_.cols);
+    std::vector<Team::Part> parts;
+    for (Index lane = 0; lane < lanes_; ++lane) {
+        for (Index first = 0; first < n; first += size) {
+            const std::span<double> rows(&sums(lane * n + first, 0), std::min(size, n - first) * sums.stride);
+            const Team::Part part{std::as_writable_bytes(rows), owner(first / size, lane)};
+            if (first > 0 && parts.back().owner == part.owner) {
+                parts.back().bytes = {parts.back().bytes.data(), parts.back().bytes.size() + part.bytes.size()};
+            } else {
+                parts.push_back(part);
+            }
+        }
+    }
+    team_->share(parts);
 }
 
 void PairTiles::centre(View<const double> points) {
@@ -130,7 +150,7 @@ View<double> PairTiles::distances(const Tile& tile) {
     const Index rows = tile.rows.size();
     const Index cols = tile.columns.size();
     const View<double> squared = keeps_ ? View(kept_.data + tile.offset, rows, cols) : scratch.resize(rows, cols);
-    if (are_kept_) return squared;
+    if (are_kept_ && owns(tile, tile.rows)) return squared;
     if (by_differences_) {
         from_differences(tile, squared);
     } else {

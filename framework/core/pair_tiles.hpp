@@ -3,6 +3,7 @@
 #include "spin.hpp"
 
 #include <steinlab/parallel.hpp>
+#include <steinlab/team.hpp>
 
 #include <atomic>
 
@@ -40,7 +41,20 @@ struct Tile {
 class PairTiles {
 public:
     /// With `reused`, the distances are kept from the first visit to later ones, where that pays.
-    void load(View<const double> points, bool reused);
+    /// A team shares the tiles, if there are enough of them.
+    void load(View<const double> points, bool reused, const Team* team = nullptr);
+
+    /// Null if this process does all the work.
+    const Team* team() const { return team_; }
+    /// The rank that keeps a lane's sums for a block. Two ranks have a lane each, and so no tile in common.
+    int owner(Index block, Index lane) const {
+        return team_ != nullptr ? static_cast<int>((block * lanes_ + lane) % team_->size()) : 0;
+    }
+    bool owns(const Tile& tile, const Block& block) const {
+        return team_ == nullptr || owner(block.index, tile.lane) == team_->rank();
+    }
+    /// Gives every rank all of `sums`, which has a row for each point and lane.
+    void share(View<double> sums) const;
 
     /// Distances come from ‖x‖² + ‖x′‖² − 2x·x′ where that is faster, which loses the digits of those that are tiny
     /// beside the points' spread. If distances of size `scale` suffer, this switches to differences and says so.
@@ -53,13 +67,14 @@ public:
     Index lanes() const { return lanes_; }
 
     /// Calls `visit(tile, squared)` for every tile, on all threads. `squared` has no gaps. Only the last visit
-    /// after a `load` may write to it.
+    /// after a `load` may write to it. In a team, a tile goes to the owner of its rows, and with `for_columns` also to
+    /// that of its columns.
     template <class Visit>
-    void for_each(const Visit& visit) {
+    void for_each(const Visit& visit, bool for_columns = false) {
         ++visits_;
         const auto task = [&](Index t) {
             const Tile& tile = tiles_[t];
-            if (tile.rows.size() == 0) return;
+            if (tile.rows.size() == 0 || !(owns(tile, tile.rows) || (for_columns && owns(tile, tile.columns)))) return;
             try {
                 visit(tile, distances(tile));
             } catch (...) {
@@ -76,6 +91,7 @@ public:
     /// for all of its blocks or for none.
     template <class Add>
     void in_turn(const Tile& tile, const Block& block, const Add& add) {
+        if (!owns(tile, block)) return;
         std::atomic<Index>& turn = turns_[block.index * lanes_ + tile.lane].next;
         const Index mine = (visits_ << 32) + block.turn;
         spin_until([&] { return block.turn == 0 || turn.load(std::memory_order_acquire) == mine || failed_; });
@@ -106,6 +122,7 @@ private:
     /// The lanes' tiles in turn, with empty ones to fill up the shorter lane. Every block is in every lane.
     std::vector<Tile> tiles_;
     Index lanes_ = 1;
+    const Team* team_ = nullptr;
     std::vector<Turn> turns_;
     Index visits_ = 0;
     std::atomic<bool> failed_ = false;

@@ -75,10 +75,10 @@ void RadialKernel::declare_kind(Options& options) {
     options.add("bandwidth_factor", factor_, "Multiplies h").positive();
 }
 
-double RadialKernel::fit_bandwidth(View<const double> particles) {
+double RadialKernel::fit_bandwidth(View<const double> particles, const Team* team) {
     PairTiles& pairs = workspace_->pairs;
     const auto* rule = std::get_if<std::string>(&rule_);
-    pairs.load(particles, rule != nullptr);
+    pairs.load(particles, rule != nullptr, team);
     bandwidth_ =
         factor_ * (rule != nullptr ? median_bandwidth(*rule, workspace_->median, pairs) : std::get<double>(rule_));
     return bandwidth_;
@@ -87,9 +87,9 @@ double RadialKernel::fit_bandwidth(View<const double> particles) {
 void RadialKernel::forces(const Interaction& interaction, View<double> phi) {
     PairTiles& pairs = workspace_->pairs;
     if (interaction.adapt) {
-        fit_bandwidth(interaction.particles);
+        fit_bandwidth(interaction.particles, interaction.team);
     } else {
-        pairs.load(interaction.particles, false);
+        pairs.load(interaction.particles, false, interaction.team);
     }
     pairs.sharpen(bandwidth_);
 
@@ -119,20 +119,23 @@ void RadialKernel::forces(const Interaction& interaction, View<double> phi) {
         for (Index i = begin; i < end; ++i) pushes(i, d) = one_product ? -1 : 1;
     });
 
-    pairs.for_each([&](const Tile& tile, View<double> values) {
-        thread_local Matrix<double> scratch;
-        const View<double> slopes = one_product ? values : scratch.resize(values.rows, values.cols);
-        profile({values.size(), values.data, bandwidth_, values.data, one_product ? nullptr : slopes.data});
-        const View<double> lane = sums.slice(tile.lane * n, (tile.lane + 1) * n);
-        const auto add = [&](const Block& to, const Block& from, bool flip) {
-            pairs.in_turn(tile, to, [&] {
-                multiply({slopes, flip}, from.of(pushes), to.of(lane), to.turn == 0 ? Write::replace : Write::add);
-                if (!one_product) multiply({values, flip}, from.of(pulls), to.of(lane).columns(0, d), Write::add);
-            });
-        };
-        add(tile.rows, tile.columns, false);
-        if (!tile.is_diagonal()) add(tile.columns, tile.rows, true);
-    });
+    pairs.for_each(
+        [&](const Tile& tile, View<double> values) {
+            thread_local Matrix<double> scratch;
+            const View<double> slopes = one_product ? values : scratch.resize(values.rows, values.cols);
+            profile({values.size(), values.data, bandwidth_, values.data, one_product ? nullptr : slopes.data});
+            const View<double> lane = sums.slice(tile.lane * n, (tile.lane + 1) * n);
+            const auto add = [&](const Block& to, const Block& from, bool flip) {
+                pairs.in_turn(tile, to, [&] {
+                    multiply({slopes, flip}, from.of(pushes), to.of(lane), to.turn == 0 ? Write::replace : Write::add);
+                    if (!one_product) multiply({values, flip}, from.of(pulls), to.of(lane).columns(0, d), Write::add);
+                });
+            };
+            add(tile.rows, tile.columns, false);
+            if (!tile.is_diagonal()) add(tile.columns, tile.rows, true);
+        },
+        true);
+    pairs.share(sums);
 
     // With one lane, that lane is counted twice.
     const double share = static_cast<double>(pairs.lanes()) / static_cast<double>(2 * n);

@@ -21,6 +21,10 @@ std::optional<std::pair<std::string, const char*>> first_fault(View<const double
     return std::nullopt;
 }
 
+const Plugin& starter(const Problem& problem) {
+    return problem.init != nullptr ? *problem.init : static_cast<const Plugin&>(*problem.target);
+}
+
 }  // namespace
 
 Matrix<double> Problem::starting_points(Index count) const {
@@ -44,10 +48,22 @@ Matrix<double> Problem::starting_points(Index count) const {
         }
     });
     if (const auto fault = first_fault(points, *target)) {
-        const Plugin* source = init != nullptr ? static_cast<const Plugin*>(init) : target;
-        source->refuse("", fmt::format("starts {} at a value that is {}.", fault->first, fault->second));
+        starter(*this).refuse("", fmt::format("starts {} at a value that is {}.", fault->first, fault->second));
     }
     return points;
+}
+
+Matrix<double> Problem::distinct_points(Index count) const {
+    Matrix<double> points = starting_points(count);
+    if (count > 1 && std::ranges::equal(points.slice(1, count).flat(), points.slice(0, count - 1).flat()))
+        starter(*this).refuse(
+            "", "starts all particles at one point, and SVGD can never separate particles that coincide.");
+    return points;
+}
+
+Batches Problem::batches(const Plugin& sampler, std::optional<int> size) const {
+    if (size && target->rows().empty()) sampler.refuse("batch_size", "needs a model with rows of data.");
+    return {target->rows(), size.value_or(0), random.stream("batches")};
 }
 
 Matrix<double> Problem::feasible_points(Index count) const {
@@ -74,9 +90,8 @@ Matrix<double> Problem::feasible_points(Index count) const {
     }
     if (good.empty()) {
         const std::string cause = target->explain(first);
-        (init != nullptr ? static_cast<const Plugin*>(init) : target)
-            ->refuse("", fmt::format("has no start where the log density and its gradient are finite. {}",
-                                     cause.empty() ? "Give one with [init]." : cause));
+        starter(*this).refuse("", fmt::format("has no start where the log density and its gradient are finite. {}",
+                                              cause.empty() ? "Give one with [init]." : cause));
     }
     for (Index i = 0; i < count; ++i) {
         if (!std::ranges::binary_search(good, i))

@@ -13,4 +13,12 @@ double Schedule::at(Index step, Index steps) const {
     return progress < 1 ? weight(progress) : 1;
 }
 
+bool Schedule::is_flat() const {
+    constexpr Index probes = 1009;
+    for (Index step = 0; step < probes; ++step) {
+        if (at(step, probes) != 1) return false;
+    }
+    return true;
+}
+
 }  // namespace steinlab

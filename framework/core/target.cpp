@@ -27,7 +27,7 @@ void Model::prepare(const Data* data) {
     build();
 }
 
-void evaluate(const Target& target, const Query& query) {
+void evaluate(const Target& target, const Query& query, const Team* team) {
     const Target::Cost cost = target.cost(std::ssize(query.batch.empty() ? target.rows() : query.batch));
     const auto block = [&](Index begin, Index end) {
         Query part = query;
@@ -37,7 +37,34 @@ void evaluate(const Target& target, const Query& query) {
         part.first += begin;
         target.evaluate(part);
     };
-    for_each_block(query.points.rows, cost, block);
+    const Index count = query.points.rows;
+    // Sending a number costs about a nanosecond, and a round of messages tens of microseconds.
+    const bool is_shared = team != nullptr && cost.nanoseconds > 5 * static_cast<double>(query.points.cols) &&
+                           cost.nanoseconds * static_cast<double>(count) > 2e5;
+    if (!is_shared) return for_each_block(count, cost, block);
+
+    const Index blocks = block_count(count, cost);
+    const auto first_of = [&](Index rank) { return blocks * rank / team->size(); };
+    std::exception_ptr error;
+    try {
+        const Index first = first_of(team->rank());
+        parallel_for(first_of(team->rank() + 1) - first,
+                     [&](Index b) { block(count * (first + b) / blocks, count * (first + b + 1) / blocks); });
+    } catch (...) {
+        error = std::current_exception();
+    }
+    if (anywhere(team, error != nullptr))
+        std::rethrow_exception(
+            error ? error : std::make_exception_ptr(std::runtime_error("The target has failed on another rank.")));
+    std::vector<Team::Part> parts;
+    for (int rank = 0; rank < team->size(); ++rank) {
+        const Index begin = count * first_of(rank) / blocks;
+        const Index end = count * first_of(rank + 1) / blocks;
+        parts.push_back({std::as_writable_bytes(query.score.slice(begin, end).flat()), rank});
+        if (!query.log_density.empty())
+            parts.push_back({std::as_writable_bytes(query.log_density.subspan(begin, end - begin)), rank});
+    }
+    team->share(parts);
 }
 
 Matrix<double> constrain(const Target& target, View<const double> points) {

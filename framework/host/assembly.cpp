@@ -41,6 +41,10 @@ public:
                                                                                      : locate(option);
     }
 
+    std::shared_ptr<const void> shared(const std::string& key, const std::function<Loaded()>& load) const override {
+        return assembly_.registry().shelf().take(key, load);
+    }
+
     std::vector<std::string> names(std::string_view kind) const override {
         return assembly_.registry().names(std::string(kind));
     }

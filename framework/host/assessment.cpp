@@ -48,13 +48,19 @@ std::unique_ptr<Assessment> Assessment::of(const Experiment& experiment) {
 }
 
 Assessment::Assessment(const Experiment& experiment) : experiment(experiment) {
-    if (experiment.data() != nullptr) traced_rows = thinned(experiment.data()->test_rows, most_traced_rows);
+    if (experiment.data() == nullptr) return;
+    traced_rows = thinned(experiment.data()->test_rows, most_traced_rows);
+    traced_validation_rows = thinned(experiment.data()->validation_rows, 4 * most_traced_rows);
 }
 
 void Assessment::trace(TraceRow& row) {
-    if (const auto predictions = traced_rows.empty() ? std::nullopt : predict(traced_rows, Detail::scores)) {
-        append(row.figures, score_predictions(*predictions, *experiment.data(), "test_"));
-    }
+    score(traced_rows, "test_", Detail::scores, row.figures);
+    score(traced_validation_rows, "validation_", Detail::scores, row.figures);
+}
+
+void Assessment::score(std::span<const Index> rows, const std::string& prefix, Detail detail, Figures& figures) const {
+    if (const auto predictions = rows.empty() ? std::nullopt : predict(rows, detail))
+        append(figures, score_predictions(*predictions, *experiment.data(), prefix));
 }
 
 void Assessment::conclude(Results& results) {
@@ -62,6 +68,8 @@ void Assessment::conclude(Results& results) {
     if (data == nullptr) return;
     if (!data->test_rows.empty()) results.predictions = predict(data->test_rows, Detail::intervals);
     if (results.predictions) append(results.metrics, score_predictions(*results.predictions, *data, "test_"));
+    score(data->validation_rows, "validation_", Detail::intervals, results.metrics);
+    if (data->training_rows.empty()) return;
     if (const auto fitted = predict(thinned(data->training_rows, most_training_rows), Detail::scores)) {
         append(results.metrics, score_predictions(*fitted, *data, "train_"));
         results.verdict = judge_predictions(*fitted, *data);

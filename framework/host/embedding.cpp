@@ -111,7 +111,7 @@ Distances::Distances(std::span<const Embedding> embeddings, std::string distance
     for (const Embedding& other : embeddings) {
         labels.push_back(other.label);
         const Embedding& first = embeddings[0];
-        if (other.probe == first.probe && other.layers == first.layers) continue;
+        if (other.is_comparable(first)) continue;
         throw InputError(fmt::format(
             "{} and {} cannot be compared: {}.", first.label, other.label,
             other.probe == first.probe

@@ -16,6 +16,7 @@ struct Embedding {
     std::vector<double> precision{};
     std::vector<double> scale{};
 
+    bool is_comparable(const Embedding& other) const { return probe == other.probe && layers == other.layers; }
     /// Fills in the filters from an embedding.csv.
     void read(const std::filesystem::path& file);
 };

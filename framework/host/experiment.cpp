@@ -9,6 +9,10 @@ namespace steinlab {
 void Experiment::declare(Options& options) {
     options.add("title", title, "Heads the results; by default the recipe's file name");
     options.add("seed", seed, "Decides every random number").at_least(0);
+    options.add("early_stopping", early_stopping,
+                "Whether to keep the state that is best on the validation rows; by default it does, if there are any");
+    options.add("patience", patience, "It then stops after this share of the steps without a gain; by default 0.25")
+        .positive();
     options.add("data", data_, "The data set");
     options.add("target", target_, "The distribution to sample");
     options.add("model", model_, "With data, takes the place of the target");
@@ -56,8 +60,8 @@ std::vector<std::array<Index, 2>> Experiment::pairs() const {
     return places;
 }
 
-Experiment::Experiment(const Setting& recipe, const Registry& registry)
-    : title(std::filesystem::path(recipe.source->name).stem()), assembly_(registry) {
+Experiment::Experiment(const Setting& recipe, const Registry& registry, const Team* team)
+    : title(std::filesystem::path(recipe.source->name).stem()), team_(team), assembly_(registry) {
     if (recipe.find("trainer") == nullptr) sampler_.fallback = "auto";
     assembly_.configure(*this, recipe, "");
     check_structure();
@@ -70,12 +74,23 @@ Experiment::Experiment(const Setting& recipe, const Registry& registry)
         const Architecture* architecture = model_->architecture(*data_);
         if (architecture == nullptr) trainer_->refuse("", "needs a model that is a network.");
         trainer_->start(*architecture, *data_, random().stream("trainer"));
-        return;
+    } else {
+        target.prepare(data());
+        pairs();  // refuses unknown names before the run
+        if (init_) init_->prepare(target);
+        sampler_->start({&target, init_.get(), random().stream("sampler"), data(), team});
     }
-    target.prepare(data());
-    pairs();  // refuses unknown names before the run
-    if (init_) init_->prepare(target);
-    sampler_->start({&target, init_.get(), random().stream("sampler")});
+    choose_stopping();
+}
+
+void Experiment::choose_stopping() {
+    const bool has_own_end = sampler_ && (sampler_->draws() != nullptr || sampler_->promises_convergence());
+    const bool is_possible = data_ && !data_->validation_rows.empty() && !has_own_end;
+    if (stops_early() && !is_possible)
+        refuse("early_stopping", "needs data.validation_fraction, and a sampler other than auto that runs no chains.");
+    if (is_possible) early_stopping = early_stopping.value_or(true);
+    if (patience && !stops_early()) refuse("patience", "is for early stopping, which is off.");
+    if (stops_early()) patience = patience.value_or(0.25);
 }
 
 }  // namespace steinlab

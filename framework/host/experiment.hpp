@@ -13,7 +13,7 @@ namespace steinlab {
 /// Everything that is wrong with a recipe comes out of the constructor as an InputError.
 class Experiment final : public Plugin {
 public:
-    Experiment(const Setting& recipe, const Registry& registry);
+    Experiment(const Setting& recipe, const Registry& registry, const Team* team = nullptr);
 
     void declare(Options& options) override;
 
@@ -25,18 +25,27 @@ public:
     Trainer* trainer() const { return trainer_.get(); }
     Algorithm& algorithm() const { return sampler_ ? static_cast<Algorithm&>(*sampler_) : *trainer_; }
     const Assembly& assembly() const { return assembly_; }
+    const Team* team() const { return team_; }
     Random random() const { return Random(seed); }
     /// The places among the reported values of `output.pairs`.
     std::vector<std::array<Index, 2>> pairs() const;
 
+    /// Whether the state with the best validation score is kept, in place of the last.
+    bool stops_early() const { return early_stopping.value_or(false); }
+    bool promises_convergence() const { return sampler_ && sampler_->promises_convergence(); }
+
     std::string title;
     std::int64_t seed = 1;
+    std::optional<bool> early_stopping;
+    std::optional<double> patience;
     OutputOptions output;
     double read_seconds = 0;
 
 private:
     void check_structure() const;
+    void choose_stopping();
 
+    const Team* team_;
     Assembly assembly_;
     Slot<Data> data_;
     Slot<Target> target_;

@@ -18,7 +18,8 @@ void Film::offer(View<const double> particles, Index done, Index steps) {
     const auto frame_of = [&](Index step) {
         return std::floor(most_frames * std::pow(static_cast<double>(step) / static_cast<double>(steps), 0.6));
     };
-    if (coordinates.empty() || (done > 0 && done < steps && frame_of(done) <= frame_of(frames.back().step))) return;
+    if (coordinates.empty() || (!frames.empty() && done < steps && frame_of(done) <= frame_of(frames.back().step)))
+        return;
     frames.push_back({done, project(particles, coordinates, most_particles)});
 }
 

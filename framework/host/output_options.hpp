@@ -11,6 +11,7 @@ struct OutputOptions final : Plugin {
     std::vector<std::vector<NumberOrText>> pairs;
     std::string against;
     bool export_draws = true;
+    double checkpoint_seconds = 60;
     double ksd_share = 0.1;
     Slot<Kernel> ksd_kernel{R"({ type = "imq", bandwidth = 1 })"};
     Slot<Kernel> mmd_kernel{"rbf"};
@@ -20,6 +21,7 @@ struct OutputOptions final : Plugin {
         options.add("animation", animation, "Whether to write animation.gif, where the target can be drawn");
         options.add("export_draws", export_draws,
                     "Whether every plugin of kind writer gets the draws of chains, as for posterior.nc");
+        options.add("checkpoint_seconds", checkpoint_seconds, "Between checkpoints").at_least(0);
         options.add("pairs", pairs,
                     "Parameters to plot against each other, by name or number; by default the first three");
         options.add("against", against,

@@ -25,19 +25,34 @@ public:
         // The final value is always computed, and the last two intervals are left to pay for it and the first.
         const bool is_due = static_cast<double>(row.step) >= ksd_due_ &&
                             ksd_due_ + 2 * ksd_interval_ <= static_cast<double>(sampler_.steps());
-        if (target_.has_score() && sampler_.draws() == nullptr && is_due && row.step < sampler_.steps()) {
+        if (has_exact_score() && sampler_.draws() == nullptr && is_due && row.step < sampler_.steps()) {
             row.figures.emplace_back("ksd", stein_discrepancy(scores(measured_particles())));
             ksd_due_ += ksd_interval_;
         }
+        if (const auto rows = static_cast<double>(target_.rows().size()); sampler_.batch_size() > 0)
+            row.figures.emplace_back("passes", static_cast<double>(row.step) *
+                                                   std::min(1.0, static_cast<double>(sampler_.batch_size()) / rows));
+        target_.measure(sampler_.particles(), experiment.random().stream("measure"), row.figures);
         Assessment::trace(row);
+    }
+
+    void exchange(State& state) override {
+        std::size_t frames = film_.frames.size();
+        state.numbers("run.assessment", ksd_due_, frames);
+        film_.frames.resize(frames);
+        for (std::size_t f = 0; f < frames; ++f) {
+            state.field("run.frame" + std::to_string(f) + ".step", film_.frames[f].step);
+            state.field("run.frame" + std::to_string(f), film_.frames[f].points);
+        }
     }
 
     void conclude(Results& results) override {
         const Draws* draws = sampler_.draws();
         if (draws != nullptr) members_ = thinned(draws->points, most_predicting_draws);
-        results.verdict = {false, {"The target has no score to check the particles with."}};
+        results.verdict = {false, {"The target gives no way to check the particles."}};
         Assessment::conclude(results);
-        if (target_.has_score()) {
+        target_.measure(sampler_.particles(), experiment.random().stream("measure"), results.metrics);
+        if (has_exact_score()) {
             const Matrix<double> final_scores = scores(sampler_.particles());
             results.metrics.emplace_back("ksd", stein_discrepancy(final_scores));
             if (!results.trace.empty()) results.trace.back().figures.push_back(results.metrics.back());
@@ -45,6 +60,7 @@ public:
                 results.verdict = judge_particles(sampler_.particles(), final_scores, target_);
         }
         if (draws != nullptr) conclude_chains(*draws, results);
+        results.verdict = target_.judge(results.metrics).value_or(results.verdict);
         // The exact draws do not depend on the seed, so runs are measured against one sample.
         compare_with_truth(draws != nullptr ? draws->points : sampler_.particles(), truth_,
                            static_cast<RadialKernel&>(*experiment.output.mmd_kernel), Random().stream("exact"),
@@ -67,6 +83,11 @@ public:
     }
 
 private:
+    /// That of a policy is a noisy estimate.
+    bool has_exact_score() const {
+        return target_.has_score() && (target_.has_log_density() || target_.is_identified());
+    }
+
     void conclude_chains(const Draws& draws, Results& results) {
         results.draws = constrain(target_, draws.points);
         if (!target_.is_identified()) return;
@@ -77,6 +98,10 @@ private:
                                                        {"ess_tail", diagnosis.worst.ess_tail},
                                                        {"divergences", diagnosis.divergences}});
         results.verdict = judge_chains(draws, diagnosis);
+        // Without Metropolis's test, chains can agree on a wrong answer.
+        if (!results.verdict.converged || !draws.log_density.empty()) return;
+        const Matrix<double> sample = thinned(draws.points, 4 * most_predicting_draws);
+        if (const auto fault = find_bias(sample, scores(sample), target_)) results.verdict = {false, {*fault}};
     }
 
     std::optional<Predictions> predict(std::span<const Index> rows, Detail detail) const override {

@@ -94,9 +94,13 @@ Setting parse_recipe(std::string_view text, const Source& source) {
     }
 }
 
-Setting read_recipe(const std::filesystem::path& path) {
+Source read_source(const std::filesystem::path& path) {
     const Buffer<char> text = read_text(path, "utf-8", max_recipe_bytes);
-    const Source source{path.string(), absolute(path).parent_path(), true, {text.data(), text.size()}};
+    return {path.string(), absolute(path).parent_path(), true, {text.data(), text.size()}};
+}
+
+Setting read_recipe(const std::filesystem::path& path) {
+    const Source source = read_source(path);
     return parse_recipe(source.text, source);
 }
 
@@ -128,15 +132,16 @@ void replace_setting(Setting& recipe, std::string_view key, const Setting& value
     *place = value;
 }
 
-std::string override_setting(Setting& recipe, std::string_view assignment) {
+Entry override_setting(Setting& recipe, std::string_view assignment, const std::filesystem::path& folder) {
     const std::size_t equals = assignment.find('=');
     if (equals == std::string_view::npos) throw InputError(fmt::format("--set {}: expected KEY=VALUE.", assignment));
     std::string_view key = assignment.substr(0, equals);
     std::string_view text = assignment.substr(equals + 1);
     while (key.ends_with(' ')) key.remove_suffix(1);
     while (text.starts_with(' ')) text.remove_prefix(1);
-    replace_setting(recipe, key, parse_value(text, {"--set", std::filesystem::current_path()}));
-    return std::string(key);
+    Entry entry{std::string(key), parse_value(text, {"--set", folder})};
+    replace_setting(recipe, key, entry.setting);
+    return entry;
 }
 
 Setting spelt_out(const Setting& setting) {

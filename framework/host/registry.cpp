@@ -40,13 +40,19 @@ const steinlab_descriptor& open_library(const fs::path& path) {
 }  // namespace
 
 const std::vector<std::string>& Registry::kinds() {
-    static const std::vector<std::string> all{"target",   "model",     "data",  "init",    "sampler",      "kernel",
-                                              "schedule", "optimizer", "layer", "trainer", "distribution", "writer"};
+    static const std::vector<std::string> all{"target",       "model",    "data",      "init",       "sampler",
+                                              "kernel",       "schedule", "optimizer", "layer",      "trainer",
+                                              "distribution", "writer",   "team",      "environment"};
     return all;
 }
 
+const fs::path& Registry::core_library() {
+    static const fs::path path = canonical(boost::dll::symbol_location(thread_count));
+    return path;
+}
+
 Registry::Registry(const std::vector<fs::path>& folders) {
-    scan(boost::dll::symbol_location(thread_count).parent_path() / "steinlab");
+    scan(core_library().parent_path() / "steinlab");
     const char* variable = std::getenv("STEINLAB_PLUGIN_PATH");
     std::istringstream list(variable != nullptr ? variable : "");
     for (std::string folder; std::getline(list, folder, ':');) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "shelf.hpp"
+
 #include <steinlab/plugin.hpp>
 
 #include <map>
@@ -13,6 +15,8 @@ public:
     /// Every kind of plugin.
     static const std::vector<std::string>& kinds();
 
+    static const std::filesystem::path& core_library();
+
     /// Looks beside the core library, in STEINLAB_PLUGIN_PATH and in `folders`.
     explicit Registry(const std::vector<std::filesystem::path>& folders = {});
 
@@ -25,10 +29,14 @@ public:
     /// An instance with its default options.
     std::shared_ptr<Plugin> create(const std::string& kind, const std::string& name) const;
 
+    /// What the plugins have loaded and can share.
+    Shelf& shelf() const { return *shelf_; }
+
 private:
     void scan(const std::filesystem::path& folder);
 
     std::map<std::pair<std::string, std::string>, std::filesystem::path> files_;
+    std::shared_ptr<Shelf> shelf_ = std::make_shared<Shelf>();
 };
 
 }  // namespace steinlab

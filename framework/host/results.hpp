@@ -19,17 +19,25 @@ struct ParameterSummary {
     std::optional<Mixing> mixing{};
 };
 
-struct Verdict {
-    bool converged = false;
-    /// Whole sentences.
-    std::vector<std::string> reasons;
-};
-
 struct TraceRow {
     /// The number of steps taken.
     Index step;
     Figures figures;
+    /// Spent on the steps so far.
+    double seconds = 0;
 };
+
+/// The names in the member `figures` of all rows, in the order in which they first appear.
+template <class Rows, class Row>
+std::vector<std::string> figure_names(const Rows& rows, Figures Row::*figures) {
+    std::vector<std::string> names;
+    for (const Row& row : rows) {
+        for (const auto& [name, value] : row.*figures) {
+            if (std::ranges::count(names, name) == 0) names.push_back(name);
+        }
+    }
+    return names;
+}
 
 struct Results {
     /// Why the run stopped early, if it did. Then only the steps, the particles and the trace are filled in.

@@ -44,7 +44,9 @@ StoredRun::StoredRun(std::filesystem::path path) : folder(std::move(path)), labe
         throw InputError(fmt::format("{} is not the folder of a finished run: it has no summary.json.", label));
     try {
         const Buffer<char> text = read_text(file);
-        const Json summary = Json::parse(text.begin(), text.end(), is_shallow);
+        const Json summary = Json::parse(text.begin(), text.end(), [](int depth, auto event, Json& value) {
+            return is_shallow(depth, event, value) && (depth != 1 || value != "parameters");
+        });
         if (summary.at("format") != run_format) {
             throw InputError(fmt::format("{} has format {}, and this steinlab reads format {}.", file.string(),
                                          summary["format"].dump(), run_format));
@@ -54,14 +56,42 @@ StoredRun::StoredRun(std::filesystem::path path) : folder(std::move(path)), labe
             metrics.emplace_back(name, value.is_null() ? NAN : value.get<double>());
         if (summary.contains("data")) layout = summary["data"].at("layout").get<Layout>();
         probe = summary.value("probe", "");
+        converged = summary.value("/verdict/converged"_json_pointer, false);
+        step_seconds = summary.value("/timing/step_seconds"_json_pointer, NAN + 0.0);
+        trace_seconds_ = summary.value("/timing/trace_seconds"_json_pointer, trace_seconds_);
+        const Json files = summary.value("files", Json::object());
+        for (const auto& [name, size] : files.items()) {
+            std::error_code missing;
+            is_whole_ &= file_size(folder / name, missing) == size.get<std::uintmax_t>();
+        }
         for (const Json& entry : summary.value("runs", Json::array())) {
             const std::string name = entry.at("folder");
+            is_whole_ &= !entry.contains("failure");
             if (entry.contains("failure") || !name.starts_with("run-") || name.find('/') != std::string::npos) continue;
             runs.emplace_back(folder / name).label = entry.at("label");
+            is_whole_ &= runs.back().is_whole_;
         }
     } catch (const Json::exception& error) {
         throw InputError(fmt::format("{} is damaged: {}", file.string(), error.what()));
     }
+}
+
+bool StoredRun::is_finished(const std::filesystem::path& path) {
+    try {
+        return exists(path / "summary.json") && StoredRun(path).is_whole_;
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
+std::map<std::string, std::vector<double>> StoredRun::trace() const {
+    if (trace_seconds_.empty()) return {};
+    const Table table = read_table(folder / "trace.csv", {",", ".", true, 0});
+    std::map<std::string, std::vector<double>> columns{{"step", {}}, {"seconds", trace_seconds_}};
+    for (Index k = 0; k < table.cells.cols; ++k) {
+        for (Index i = 0; i < table.cells.rows; ++i) columns[table.names[k]].push_back(table.cells(i, k));
+    }
+    return columns;
 }
 
 Embedding StoredRun::embedding() const {

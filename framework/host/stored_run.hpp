@@ -17,10 +17,15 @@ struct StoredRun {
     /// A folder without a readable summary.json is an InputError.
     explicit StoredRun(std::filesystem::path path);
 
+    /// Whether it has a summary, with no failed run in it and all of the files that it lists.
+    static bool is_finished(const std::filesystem::path& path);
+
     std::filesystem::path folder;
     /// How it is shown beside others.
     std::string label;
     Figures metrics;
+    bool converged = false;
+    double step_seconds = NAN;
     std::optional<Layout> layout;
     /// Empty unless it holds an embedding.
     std::string probe;
@@ -28,6 +33,12 @@ struct StoredRun {
     std::vector<StoredRun> runs;
 
     Embedding embedding() const;
+    /// The columns of trace.csv and "seconds". Empty if the run has recorded no times.
+    std::map<std::string, std::vector<double>> trace() const;
+
+private:
+    bool is_whole_ = true;
+    std::vector<double> trace_seconds_;
 };
 
 /// Predictions, with what is needed to show them.

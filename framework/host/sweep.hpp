@@ -1,22 +1,15 @@
 #pragma once
 
 #include "assembly.hpp"
-
-#include <steinlab/figures.hpp>
-#include <steinlab/view.hpp>
+#include "study.hpp"
 
 namespace steinlab {
 
 /// A recipe's `[sweep]`: every combination of the values that it lists for some keys.
 class Sweep {
 public:
-    struct Axis {
-        std::string key;
-        Setting::List values;
-    };
-
-    /// Takes `[sweep]` and `[first]` out of the recipe. They leave a key among `fixed` alone.
-    Sweep(Setting recipe, const std::vector<std::string>& fixed);
+    /// Takes `[sweep]` and `[first]` out of the recipe. `fixed` is what `--set` has put in it, which they leave alone.
+    Sweep(Setting recipe, const std::vector<Entry>& fixed);
 
     /// A recipe's `[first]`: another recipe, which runs before it and whose folder becomes the value of `key`.
     struct First {
@@ -26,14 +19,13 @@ public:
     const std::optional<First>& first() const { return first_; }
     void finish_first(const std::filesystem::path& folder);
 
-    /// None for a plain recipe, which is a sweep of one run.
-    const std::vector<Axis>& axes() const { return axes_; }
-    Index size() const { return size_; }
-    /// The last axis changes fastest.
-    std::vector<Setting> values(Index run) const;
+    /// The swept keys and the names of the sets of cases. None for a plain recipe, which is a sweep of one run.
+    const std::vector<std::string>& keys() const { return keys_; }
+    const std::optional<Selection>& selection() const { return selection_; }
+    Index size() const { return std::ssize(runs_); }
+    /// By key; empty for one that this run's cases do not sweep. The last key changes fastest.
+    std::vector<std::string> settings(Index run) const;
     Setting recipe(Index run) const;
-    /// `classes=[1, 2] seed=1`
-    std::string label(Index run) const;
 
     /// Makes these paths absolute, wherever the recipe gives them.
     void pin_paths(const InputFiles& inputs);
@@ -41,24 +33,35 @@ public:
     Setting whole(const std::string& title) const;
 
 private:
-    void add_axes(const Setting& table, const std::string& prefix, const std::vector<std::string>& fixed);
+    struct Axis;
+    /// One value of a key, or one case.
+    struct Choice {
+        std::string label;
+        std::vector<Entry> assignments;
+        std::vector<Axis> inner{};
+    };
+    struct Axis {
+        std::string key;
+        bool has_cases;
+        std::vector<Choice> choices{};
+    };
+    using Pick = std::pair<const Axis*, const Choice*>;
+
+    static void add_axes(const Setting& table, const std::string& prefix, const std::vector<Entry>& fixed,
+                         std::vector<Axis>& axes);
+    static Axis read_cases(const Entry& cases, const std::vector<Entry>& fixed);
+    static void visit(std::vector<Axis>& axes, const std::function<void(Entry&)>& assignment);
+    static Setting written(const std::vector<Axis>& axes);
+    void read_selection(const Setting& table);
+    void expand(std::vector<const Axis*> pending, std::vector<Pick>& picks, const Setting& blame);
 
     Setting base_;
-    std::vector<Axis> axes_;
-    Index size_ = 1;
+    /// Shared by copies, as the runs point into it.
+    std::shared_ptr<std::vector<Axis>> axes_ = std::make_shared<std::vector<Axis>>();
+    std::vector<std::string> keys_;
+    std::vector<std::vector<Pick>> runs_;
+    std::optional<Selection> selection_;
     std::optional<First> first_;
 };
-
-/// How one run of a sweep ended.
-struct SweepRow {
-    std::string folder;
-    /// Empty if it finished.
-    std::string failure;
-    bool converged = false;
-    Figures metrics;
-};
-
-/// A swept value as a label: text without quotes, anything else as TOML.
-std::string label_of(const Setting& value);
 
 }  // namespace steinlab

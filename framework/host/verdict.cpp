@@ -23,6 +23,11 @@ struct Estimate {
     double errors_from(double value) const { return mean == value ? 0 : std::abs(mean - value) / error; }
 };
 
+std::string coordinate_name(const Target& target, Index k) {
+    const std::vector<std::string> names = target.names().parameters;
+    return std::ssize(names) == target.dimension() ? names[k] : fmt::format("coordinate {}", k + 1);
+}
+
 }  // namespace
 
 Verdict judge_particles(View<const double> particles, View<const double> scores, const Target& target) {
@@ -52,13 +57,11 @@ Verdict judge_particles(View<const double> particles, View<const double> scores,
     }
 
     if (most_errors > 7) {
-        const std::vector<std::string> names = target.names().parameters;
         return {false,
                 {fmt::format("The particles have not settled: in {} they miss Stein's identities by {:.3g} standard "
                              "errors, so their "
                              "intervals cannot be trusted. More steps, larger batches or a decaying rate may help.",
-                             std::ssize(names) == d ? names[worst] : fmt::format("coordinate {}", worst + 1),
-                             most_errors)}};
+                             coordinate_name(target, worst), most_errors)}};
     }
     const Estimate spread(n, [&](Index i) { return spreads[i]; });
     if (least_spread == 0 || (least_spread < 0.75 && spread.mean < 1 - 4 * spread.error)) {
@@ -79,6 +82,19 @@ Verdict judge_chains(const Draws& draws, const Diagnosis& diagnosis) {
                          "diverged. That cannot reveal a mode that no chain has found.",
                          draws.chains, worst.rhat, std::fmin(worst.ess_bulk, worst.ess_tail), diagnosis.divergences,
                          draws.points.rows * draws.thinning)}};
+}
+
+std::optional<std::string> find_bias(View<const double> draws, View<const double> scores, const Target& target) {
+    for (Index k = 0; k < draws.cols; ++k) {
+        const double centre = Estimate(draws.rows, [&](Index i) { return draws(i, k); }).mean;
+        const Estimate ratio(draws.rows, [&](Index i) { return (centre - draws(i, k)) * scores(i, k); });
+        if (std::abs(ratio.mean - 1) < 0.2 || ratio.errors_from(1) < 4) continue;
+        return fmt::format(
+            "The chains agree, but by Stein's identity the variance of {} is about {:.2g} times the target's. Lower "
+            "the rate.",
+            coordinate_name(target, k), ratio.mean);
+    }
+    return std::nullopt;
 }
 
 Verdict judge_predictions(const Predictions& predictions, const Data& data) {

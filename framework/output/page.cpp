@@ -60,7 +60,7 @@ void Page::section(const std::string& heading, const std::string& note) {
 
 void Page::add_code(std::string text) {
     constexpr std::size_t longest = 50'000;
-    if (text.size() > longest) text.replace(longest, std::string::npos, "\n... (the rest is in recipe.toml)");
+    if (text.size() > longest) text.replace(longest, std::string::npos, "\n... (the rest is in the file)");
     add("code", {{"text", text}});
 }
 

@@ -73,7 +73,7 @@ void add_traces(Page& page, const Results& results) {
                 values.push_back(*value);
             }
         }
-        if (steps.size() < 2 || charts.size() == most_charts) continue;
+        if (steps.size() < 2 || name == "passes" || charts.size() == most_charts) continue;
         const bool is_force = name == "attraction" || name == "repulsion";
         if (name != "repulsion" || charts.empty()) {
             charts.emplace_back(is_force ? "The two forces" : plain_name(name), "step",

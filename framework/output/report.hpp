@@ -2,7 +2,7 @@
 
 #include "host/embedding.hpp"
 #include "host/experiment.hpp"
-#include "host/sweep.hpp"
+#include "host/study.hpp"
 #include "scene.hpp"
 
 namespace steinlab {
@@ -12,8 +12,8 @@ std::string report_html(const Experiment& experiment, const Results& results, co
                         const std::string& recipe);
 
 /// `against` is the metric for the horizontal axes, or empty. `distances` is null unless the runs made task embeddings.
-std::string sweep_report_html(const std::string& title, const Sweep& sweep, const std::vector<SweepRow>& rows,
-                              const std::string& against, const Distances* distances, const std::string& recipe);
+std::string study_report_html(const Study& study, const std::string& against, const Distances* distances,
+                              const std::string& recipe);
 
 std::string distances_report_html(const Distances& distances);
 

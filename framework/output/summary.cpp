@@ -1,35 +1,19 @@
 #include "summary.hpp"
 
 #include "core/layout_json.hpp"
-#include "host/stored_run.hpp"
+#include "host/sha256.hpp"
 
 #include <steinlab/parallel.hpp>
 
 #include <fmt/format.h>
-#include <nettle/sha2.h>
 #include <nlohmann/json.hpp>
 
-#include <fstream>
 #include <numeric>
 
 namespace steinlab {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-void add_sha256(const std::filesystem::path& path, std::map<std::string, std::string>& sums) {
-    if (!is_regular_file(path)) return;
-    std::vector<char> block(1 << 16);
-    sha256_ctx context{};
-    sha256_init(&context);
-    for (std::ifstream file(path, std::ios::binary); file;) {
-        file.read(block.data(), std::ssize(block));
-        sha256_update(&context, file.gcount(), reinterpret_cast<const std::uint8_t*>(block.data()));
-    }
-    std::array<std::uint8_t, SHA256_DIGEST_SIZE> digest{};
-    sha256_digest(&context, digest.size(), digest.data());
-    sums[path.string()] = fmt::format("{:02x}", fmt::join(digest, ""));
-}
 
 Json object_of(const Figures& figures) {
     Json object = Json::object();
@@ -47,29 +31,46 @@ const char* name_of(InstructionSet set) {
 
 }  // namespace
 
-Checksums::Checksums(const Experiment& experiment) {
-    for (const auto& [setting, path] : experiment.assembly().inputs) add_sha256(path, inputs);
-    for (const auto& path : experiment.assembly().libraries) add_sha256(path, plugins);
+Checksums Checksums::of(const Experiment& experiment) {
+    Checksums sums;
+    for (const auto& [setting, path] : experiment.assembly().inputs) sums.inputs[path] = sha256_of_path(path);
+    for (const auto& path : experiment.assembly().libraries) sums.plugins[path] = sha256_of_path(path);
+    sums.plugins[Registry::core_library()] = sha256_of_path(Registry::core_library());
+    return sums;
 }
 
-std::string sweep_summary_json(const std::string& title, const Sweep& sweep, const std::vector<SweepRow>& rows,
-                               double total_seconds) {
-    Json summary{{"format", run_format}, {"title", title}, {"timing", {{"total_seconds", total_seconds}}}};
-    for (Index run = 0; run < std::ssize(rows); ++run) {
-        const SweepRow& row = rows[run];
-        Json& entry = summary["runs"].emplace_back(Json{{"folder", row.folder},
-                                                        {"label", sweep.label(run)},
-                                                        {"converged", row.converged},
-                                                        {"metrics", object_of(row.metrics)}});
-        const std::vector<Setting> values = sweep.values(run);
-        for (std::size_t a = 0; a < values.size(); ++a) entry["settings"][sweep.axes()[a].key] = to_toml(values[a]);
-        if (!row.failure.empty()) entry["failure"] = row.failure;
+std::string study_summary_json(const Study& study, double total_seconds) {
+    Json summary{{"format", run_format}, {"title", study.title}, {"timing", {{"total_seconds", total_seconds}}}};
+    const auto settings_of = [&](const std::vector<std::string>& settings) {
+        Json object = Json::object();
+        for (std::size_t k = 0; k < settings.size(); ++k) {
+            if (!settings[k].empty()) object[study.keys[k]] = settings[k];
+        }
+        return object;
+    };
+    const std::vector<std::string> metrics = study.metrics();
+    for (const Group& group : study.groups()) {
+        Json& entry = summary["groups"].emplace_back(
+            Json{{"settings", settings_of(group.settings)}, {"runs", group.trials.size()}});
+        for (const std::string& metric : metrics) {
+            if (const Average average = group.average(metric); !std::isnan(average.mean))
+                entry["metrics"][metric] = {{"mean", average.mean}, {"error", average.error}};
+        }
+    }
+    for (const Trial& trial : study.trials) {
+        Json& entry = summary["runs"].emplace_back(Json{{"folder", trial.name},
+                                                        {"label", study.label(trial)},
+                                                        {"converged", trial.converged},
+                                                        {"metrics", object_of(trial.metrics)},
+                                                        {"settings", settings_of(trial.settings)}});
+        if (study.selection) entry["selected"] = trial.is_selected;
+        if (!trial.failure.empty()) entry["failure"] = trial.failure;
     }
     return text_of(summary);
 }
 
 std::string summary_json(const Experiment& experiment, const Results& results, const Checksums& checksums,
-                         double total_seconds) {
+                         const std::map<std::string, std::size_t>& files, double total_seconds) {
     Json summary{
         {"format", run_format},
         {"title", experiment.title},
@@ -84,6 +85,9 @@ std::string summary_json(const Experiment& experiment, const Results& results, c
         {"machine", {{"threads", thread_count()}, {"instructions", name_of(instruction_set())}}},
         {"versions", {{"steinlab", STEINLAB_VERSION}, {"sdk", STEINLAB_SDK_VERSION}, {"compiler", __VERSION__}}},
         {"checksums", {{"inputs", checksums.inputs}, {"plugins", checksums.plugins}}}};
+    summary["files"] = files;
+    for (const TraceRow& row : results.trace)
+        summary["timing"]["trace_seconds"].push_back(std::round(row.seconds * 1e6) / 1e6);
     for (const auto& [weight, share] : results.modes)
         summary["modes"].push_back({{"weight", weight}, {"share", share}});
     if (const Data* data = experiment.data()) {

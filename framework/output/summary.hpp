@@ -2,7 +2,7 @@
 
 #include "host/experiment.hpp"
 #include "host/results.hpp"
-#include "host/sweep.hpp"
+#include "host/study.hpp"
 
 #include <map>
 
@@ -15,13 +15,13 @@ struct Checksums {
 
     /// Of the files that the experiment was made from. Take them before the steps, while the files are as they were
     /// read.
-    explicit Checksums(const Experiment& experiment);
+    static Checksums of(const Experiment& experiment);
 };
 
+/// `files` are the sizes of the run's other files.
 std::string summary_json(const Experiment& experiment, const Results& results, const Checksums& checksums,
-                         double total_seconds);
+                         const std::map<std::string, std::size_t>& files, double total_seconds);
 
-std::string sweep_summary_json(const std::string& title, const Sweep& sweep, const std::vector<SweepRow>& rows,
-                               double total_seconds);
+std::string study_summary_json(const Study& study, double total_seconds);
 
 }  // namespace steinlab

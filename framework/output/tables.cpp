@@ -46,25 +46,6 @@ std::string csv(const std::vector<std::string>& header, Index count, const Write
     return std::move(all.text);
 }
 
-template <class Rows, class Row>
-std::vector<std::string> names_in(const Rows& rows, Figures Row::*figures) {
-    std::vector<std::string> names;
-    for (const Row& row : rows) {
-        for (const auto& [name, value] : row.*figures) {
-            if (std::ranges::count(names, name) == 0) names.push_back(name);
-        }
-    }
-    return names;
-}
-
-void append_metrics(std::vector<std::string>& cells, const Figures& figures, std::span<const std::string> names,
-                    int digits) {
-    for (const std::string& name : names) {
-        const auto value = find_figure(figures, name);
-        cells.push_back(!value ? "" : digits > 0 ? fmt::format("{:.{}g}", *value, digits) : fmt::format("{}", *value));
-    }
-}
-
 /// Unless `is_observed`, the columns about the response are left out, and the logits are put in.
 std::string prediction_rows(const Predictions& predictions, std::span<const std::string> classes,
                             std::span<const std::string> row_names, bool is_observed) {
@@ -146,27 +127,7 @@ std::string draws_csv(const Results& results, const Draws& draws) {
 }
 
 std::vector<std::string> trace_columns(const Results& results) {
-    return names_in(results.trace, &TraceRow::figures);
-}
-
-std::vector<std::string> sweep_metrics(std::span<const SweepRow> rows) {
-    return names_in(rows, &SweepRow::metrics);
-}
-
-TextTable sweep_table(const Sweep& sweep, std::span<const SweepRow> rows, int digits) {
-    const std::vector<std::string> metrics = sweep_metrics(rows);
-    TextTable table{{"run"}};
-    for (const Sweep::Axis& axis : sweep.axes()) table[0].push_back(axis.key);
-    table[0].insert(table[0].end(), metrics.begin(), metrics.end());
-    table[0].emplace_back("status");
-    for (Index run = 0; run < std::ssize(rows); ++run) {
-        std::vector<std::string> cells{rows[run].folder};
-        for (const Setting& value : sweep.values(run)) cells.push_back(label_of(value));
-        append_metrics(cells, rows[run].metrics, metrics, digits);
-        cells.emplace_back(!rows[run].failure.empty() ? "failed" : rows[run].converged ? "converged" : "not converged");
-        table.push_back(std::move(cells));
-    }
-    return table;
+    return figure_names(results.trace, &TraceRow::figures);
 }
 
 TextTable parameter_rows(std::span<const ParameterSummary> parameters) {
@@ -234,14 +195,6 @@ std::string distances_csv(const Distances& distances) {
         rows.word(distances.labels[i]);
         for (const double value : distances.values.row(i)) rows.number(value);
     });
-}
-
-TextTable side_by_side(std::span<const StoredRun> runs) {
-    const std::vector<std::string> metrics = names_in(runs, &StoredRun::metrics);
-    TextTable table{{"run"}};
-    table[0].insert(table[0].end(), metrics.begin(), metrics.end());
-    for (const StoredRun& run : runs) append_metrics(table.emplace_back(1, run.label), run.metrics, metrics, 0);
-    return table;
 }
 
 }  // namespace steinlab

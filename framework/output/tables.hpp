@@ -3,7 +3,6 @@
 
 #include "host/results.hpp"
 #include "host/stored_run.hpp"
-#include "host/sweep.hpp"
 
 namespace steinlab {
 
@@ -21,18 +20,12 @@ std::string distances_csv(const Distances& distances);
 /// The names of the trace's figures, in the order in which they first appear.
 std::vector<std::string> trace_columns(const Results& results);
 
-/// The same for the metrics of a sweep's runs.
-std::vector<std::string> sweep_metrics(std::span<const SweepRow> rows);
-
 /// With this many significant digits, but a large count whole.
 std::string short_figure(double value, int digits);
 
 /// Rows of cells; the first is the header.
 using TextTable = std::vector<std::vector<std::string>>;
 
-/// A row for each run, with `digits` significant digits, or all of them if that is 0.
-TextTable sweep_table(const Sweep& sweep, std::span<const SweepRow> rows, int digits);
-TextTable side_by_side(std::span<const StoredRun> runs);
 TextTable parameter_rows(std::span<const ParameterSummary> parameters);
 std::string text_csv(const TextTable& table);
 

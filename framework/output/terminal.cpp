@@ -59,6 +59,20 @@ std::string aligned(const TextTable& table) {
     return text;
 }
 
+std::string study_table(const Study& study) {
+    constexpr std::size_t most_rows = 60;
+    std::string text = printable(study.title) + '\n';
+    for (TextTable table : {means_table(study), differences_table(study)}) {
+        const std::size_t hidden = table.size() - std::min(table.size(), most_rows);
+        table.resize(table.size() - hidden);
+        if (table.size() > 1)
+            text += '\n' + aligned(table) + (hidden > 0 ? fmt::format("  and {} more\n", hidden) : "");
+    }
+    const auto failed = std::ranges::count_if(study.trials, [](const Trial& trial) { return !trial.failure.empty(); });
+    return text + fmt::format("\n{} of {} runs converged, and {} failed.\n",
+                              std::ranges::count(study.trials, true, &Trial::converged), study.trials.size(), failed);
+}
+
 std::string results_table(const std::string& title, const Results& results, bool list_parameters) {
     std::string text = fmt::format("{}: {} steps in {:.3g} s\n", printable(title), results.steps, results.step_seconds);
     if (list_parameters && !results.parameters.empty()) text += parameter_table(results.parameters);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/stopwatch.hpp"
-#include "tables.hpp"
+#include "study_tables.hpp"
 
 namespace steinlab {
 
@@ -25,6 +25,9 @@ private:
 
 /// The short table that ends a run. With `list_parameters`, the first of them are in it.
 std::string results_table(const std::string& title, const Results& results, bool list_parameters);
+
+/// The same for a sweep: its means and paired differences.
+std::string study_table(const Study& study);
 
 /// In columns: the first to the left, the others to the right.
 std::string aligned(const TextTable& table);

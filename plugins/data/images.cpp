@@ -56,6 +56,7 @@ public:
         if (!test_path_.empty()) {
             test_rows = read(test_path_, test_labels_, "test_labels", 0);
             training_rows = rows;
+            split_.hold_out_validation(*this, first_test, random);
         } else if (is_predicting_) {
             test_rows = rows;
         } else {
@@ -82,17 +83,17 @@ public:
 
 private:
     struct Source {
-        ImageSet set;
+        std::shared_ptr<const ImageSet> set;
         /// Pictures from files are framed as they are read, since they may be huge.
         bool is_framed;
     };
 
     void write(Index row, float* out) const {
-        const bool is_second = row >= sources_[0].set.count;
+        const bool is_second = row >= sources_[0].set->count;
         const Source& source = sources_[is_second ? 1 : 0];
         const Framing as_it_is{{}, framing_.extent};
         (source.is_framed ? as_it_is : framing_)
-            .apply(source.set.at(is_second ? row - sources_[0].set.count : row), *channels_, out);
+            .apply(source.set->at(is_second ? row - sources_[0].set->count : row), *channels_, out);
         vector_for(framing_.extent[0], factors_.cols,
                    [=, factor = &factors_(0, 0), offset = &factors_(1, 0), width = factors_.cols](Index y, Index e) {
                        out[y * width + e] = out[y * width + e] * factor[e] + offset[e];
@@ -129,18 +130,22 @@ private:
         const bool are_files = is_directory(path) || is_picture(path);
         if (are_files && !labels.empty())
             refuse(labels_option, "is for IDX files. In a folder, the subfolders are the classes.");
-        ImageSet set = are_files ? read_files(path, limit) : read_packed_images(path, labels);
+        const auto held =
+            are_files ? std::make_shared<const ImageSet>(read_files(path, limit))
+                      : shared(
+                            path.string() + '\n' + labels.string(), [&] { return read_packed_images(path, labels); },
+                            [](const ImageSet& images) { return std::ssize(images.bytes); });
+        const ImageSet& set = *held;
         if (set.labels.empty() && !is_predicting_)
             refuse(labels_option, "is missing: an IDX file has its labels in another one.");
         if (framing_.extent[0] == 0) framing_.extent = set.extent;
         require_size(set, path);
-        set.labels.resize(set.count);
         std::vector<Index> rows;
-        for (const std::string& label : set.labels) {
+        for (const std::string& label : set.labels.empty() ? std::vector<std::string>(set.count) : set.labels) {
             if (is_wanted(label) && (limit == 0 || std::ssize(rows) < limit)) rows.push_back(std::ssize(row_labels_));
             row_labels_.push_back(label);
         }
-        sources_.push_back({std::move(set), are_files});
+        sources_.push_back({held, are_files});
         return rows;
     }
 
@@ -188,8 +193,8 @@ private:
     }
 
     static bool has_colour(const Source& source) {
-        const Buffer<char>& bytes = source.set.bytes;
-        for (std::size_t e = source.set.offset; source.set.channels == 3 && e < bytes.size(); e += 3) {
+        const Buffer<char>& bytes = source.set->bytes;
+        for (std::size_t e = source.set->offset; source.set->channels == 3 && e < bytes.size(); e += 3) {
             if (bytes[e] != bytes[e + 1] || bytes[e] != bytes[e + 2]) return true;
         }
         return false;
@@ -225,7 +230,7 @@ private:
 
     /// The classes are those of the whole of `path`, so that a limit or a split cannot renumber them.
     void encode_classes(std::span<const Index> rows, Demand::Response wanted) {
-        std::vector<std::string> found = sources_[0].set.labels;
+        std::vector<std::string> found = sources_[0].set->labels;
         const auto order = [](const std::string& label) {  // 2 before 10
             return std::pair(
                 label.find_first_not_of("0123456789") == std::string::npos ? label.size() : label.max_size(),

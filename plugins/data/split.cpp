@@ -40,6 +40,13 @@ void mark_listed(const Split& options, const Data& data, std::vector<bool>& is_t
     data.refuse("split", fmt::format("is past the {} splits in {}.", splits, options.test_rows.string()));
 }
 
+void mark_at_random(double fraction, std::vector<Index> rows, Random random, std::vector<bool>& marks) {
+    if (fraction == 0) return;
+    const Index held = std::max(1L, std::lround(fraction * static_cast<double>(rows.size())));
+    random.shuffle(rows);
+    for (Index i = 0; i < std::min(held, std::ssize(rows)); ++i) marks[rows[i]] = true;
+}
+
 }  // namespace
 
 void Split::declare(Options& options) {
@@ -51,6 +58,12 @@ void Split::declare(Options& options) {
         .add("test_rows", test_rows,
              "In place of test_fraction: a file with a line of row numbers (from 0) for each split")
         .training_only();
+    options
+        .add("validation_fraction", validation_fraction,
+             "Share of the training rows held out, for early stopping and a sweep's select")
+        .at_least(0)
+        .below(1)
+        .training_only();
     options.add("split", split, "Which line of test_rows, or which random split").at_least(1).training_only();
 }
 
@@ -59,16 +72,23 @@ void Split::apply(Data& data, const std::vector<Index>& usable, Index total, Ran
     if (test_rows.empty()) {
         const double fraction = test_fraction.value_or(0);
         test_fraction = fraction;
-        const Index held = fraction == 0 ? 0 : std::max(1L, std::lround(fraction * static_cast<double>(usable.size())));
-        std::vector<Index> shuffled = usable;
-        random.stream(split).shuffle(shuffled);
-        for (Index i = 0; i < std::min(held, std::ssize(usable)); ++i) is_test[shuffled[i]] = true;
+        mark_at_random(fraction, usable, random.stream(split), is_test);
     } else {
         // A list is the more particular wish, so --set data.test_rows works on a recipe that has a fraction.
         test_fraction.reset();
         mark_listed(*this, data, is_test);
     }
     for (const Index row : usable) (is_test[row] ? data.test_rows : data.training_rows).push_back(row);
+    hold_out_validation(data, total, random);
+}
+
+void Split::hold_out_validation(Data& data, Index total, Random random) const {
+    std::vector<bool> is_held(total);
+    mark_at_random(validation_fraction.value_or(0), data.training_rows, random.stream("validation").stream(split),
+                   is_held);
+    std::ranges::copy_if(data.training_rows, std::back_inserter(data.validation_rows),
+                         [&](Index row) { return is_held[row]; });
+    std::erase_if(data.training_rows, [&](Index row) { return is_held[row]; });
     if (data.training_rows.empty()) data.refuse("", "leaves no rows to train on.");
 }
 

@@ -39,8 +39,12 @@ public:
         if (response_.empty() && !demand.variables)
             refuse("response", "is missing: a model needs a column to predict.");
         if (scale_.empty()) scale_ = demand.variables ? "none" : "standard";
-        table_ = read_table(path_, format_);
-        std::vector<Index> rows(table_.cells.rows);
+        const std::string key = fmt::format("{} {} {} {} {} {}", format_.separator, format_.decimal,
+                                            format_.header ? int{*format_.header} : -1, format_.skip.value_or(-1),
+                                            format_.encoding, path_.string());
+        table_ = shared(
+            key, [&] { return read_table(path_, format_); }, [](const Table& table) { return 8 * table.cells.size(); });
+        std::vector<Index> rows(table_->cells.rows);
         std::iota(rows.begin(), rows.end(), 0);
         responses.resize(rows.size());
         if (demand.variables) return load_variables(demand, rows, random);
@@ -56,16 +60,16 @@ public:
             handle_missing(response, rows);
             keep_classes(response, rows);
             for (const Index input : is_inherited ? feature_columns() : inputs) handle_missing(input, rows);
-            split_.apply(*this, rows, table_.cells.rows, random);
+            split_.apply(*this, rows, table_->cells.rows, random);
             encode_response(response, rows, demand.response, is_inherited && layout.classes.empty());
             for (const Index input : is_inherited ? std::vector<Index>() : inputs) {
-                add_features(table_, input, is_categorical_[input], rows, training_rows, layout.features);
+                add_features(*table_, input, is_categorical_[input], rows, training_rows, layout.features);
             }
         }
         if (layout.features.empty()) refuse("path", "has no feature that varies in the training rows.");
         layout.shape = {std::ssize(layout.features)};
-        values_ = encode_features(table_, layout.features, feature_columns(), rows, is_inherited, encoded_);
-        if (!encoded_.empty()) table_ = {};
+        values_ = encode_features(*table_, layout.features, feature_columns(), rows, is_inherited, encoded_);
+        if (!encoded_.empty()) table_.reset();
 
         if (!is_inherited) fit_scaling(scale_, values_, training_rows, layout.features);
         for (const Feature& feature : layout.features) {
@@ -77,7 +81,7 @@ public:
     void gather(std::span<const Index> rows, View<double> inputs) const override { gather_as(rows, inputs); }
     void gather(std::span<const Index> rows, View<float> inputs) const override { gather_as(rows, inputs); }
 
-    std::vector<std::string> array_names() const override { return table_.names; }
+    std::vector<std::string> array_names() const override { return table_->names; }
 
     std::optional<Array> array(const std::string& name, std::span<const Index> rows) const override {
         const auto found = variables_.find(name);
@@ -91,7 +95,7 @@ private:
         }
         mark_categorical();
         if (demand.is_predicting) layout = *demand.inputs;
-        std::vector<UsedColumn> used = used_columns(table_, *demand.variables);
+        std::vector<UsedColumn> used = used_columns(*table_, *demand.variables);
         if (demand.is_predicting)
             std::erase_if(used, [&](const UsedColumn& one) { return one.variable.name == layout.response.column; });
         const UsedColumn* response = demand.is_predicting ? nullptr : response_among(used);
@@ -103,14 +107,14 @@ private:
         if (demand.is_predicting) {
             test_rows = rows;
             for (const auto& [variable, k] : used)
-                variables_.emplace(variable.name, Variable(table_, k, rows, variable.name, layout.features));
+                variables_.emplace(variable.name, Variable(*table_, k, rows, variable.name, layout.features));
             return;
         }
-        split_.apply(*this, rows, table_.cells.rows, random);
+        split_.apply(*this, rows, table_->cells.rows, random);
         for (const UsedColumn& one : used) {
             const auto& [variable, k] = one;
             Variable& values =
-                variables_.emplace(variable.name, Variable(table_, k, rows, is_categorical_[k], variable.has_levels))
+                variables_.emplace(variable.name, Variable(*table_, k, rows, is_categorical_[k], variable.has_levels))
                     .first->second;
             if (&one == response) adopt_response(one, values, rows);
             if (!variable.response) values.scale(scale_, training_rows);
@@ -143,7 +147,7 @@ private:
             !labels.empty() && !has_positive) {
             layout.classes = labels;
             for (const Index row : rows)
-                responses[row] = table_.cells(row, response.column) - (wanted == binary ? 0 : 1);
+                responses[row] = table_->cells(row, response.column) - (wanted == binary ? 0 : 1);
         } else if (wanted == binary || wanted == classes) {
             encode_response(response.column, rows, wanted, false);
             values = Variable(responses, wanted == binary ? std::vector<std::string>() : layout.classes);
@@ -152,7 +156,7 @@ private:
     }
 
     void mark_categorical() {
-        is_categorical_.resize(table_.cells.cols);
+        is_categorical_.resize(table_->cells.cols);
         for (const Index k : columns("categorical", categorical_)) is_categorical_[k] = true;
     }
 
@@ -172,9 +176,9 @@ private:
     }
 
     Index column(std::string_view option, const std::string& name) const {
-        if (const auto found = table_.find(name)) return *found;
+        if (const auto found = table_->find(name)) return *found;
         refuse(option, fmt::format(R"(names no column of {}: there is no "{}".{})", path_.filename().string(), name,
-                                   suggest(name, table_.names)));
+                                   suggest(name, table_->names)));
     }
 
     std::vector<Index> columns(std::string_view option, const std::vector<std::string>& names) const {
@@ -186,13 +190,13 @@ private:
 
     std::vector<Index> feature_columns() const {
         std::unordered_map<std::string_view, Index> exact;
-        for (Index k = 0; k < table_.cells.cols; ++k) exact[table_.names[k]] = k;
+        for (Index k = 0; k < table_->cells.cols; ++k) exact[table_->names[k]] = k;
         std::vector<Index> found;
         for (const Feature& feature : layout.features) {
-            const auto place = exact.contains(feature.column) ? exact[feature.column] : table_.find(feature.column);
+            const auto place = exact.contains(feature.column) ? exact[feature.column] : table_->find(feature.column);
             if (!place) {
                 throw InputError(fmt::format(R"({}: the model needs a column "{}".{})", path_.string(), feature.column,
-                                             suggest(feature.column, table_.names)));
+                                             suggest(feature.column, table_->names)));
             }
             found.push_back(*place);
         }
@@ -201,16 +205,16 @@ private:
 
     std::vector<Index> input_columns(Index response) {
         mark_categorical();
-        std::vector<bool> taken(table_.cells.cols);
+        std::vector<bool> taken(table_->cells.cols);
         taken[response] = true;
         std::vector<Index> inputs = columns("features", features_);
         for (const Index k : inputs) {
             if (taken[k])
-                refuse("features", fmt::format(R"(holds "{}" twice, or it is the response.)", table_.names[k]));
+                refuse("features", fmt::format(R"(holds "{}" twice, or it is the response.)", table_->names[k]));
             taken[k] = true;
         }
         for (const Index k : columns("ignore", ignored_)) taken[k] = true;
-        for (Index k = 0; features_.empty() && k < table_.cells.cols; ++k) {
+        for (Index k = 0; features_.empty() && k < table_->cells.cols; ++k) {
             if (!taken[k]) inputs.push_back(k);
         }
         if (inputs.empty()) refuse("path", "has no column besides the response to predict it from.");
@@ -218,13 +222,13 @@ private:
     }
 
     void handle_missing(Index column, std::vector<Index>& rows) const {
-        if (table_.non_numbers[column] == 0) return;
+        if (table_->non_numbers[column] == 0) return;
         std::erase_if(rows, [&](Index row) {
-            if (!table_.is_missing(row, column)) return false;
+            if (!table_->is_missing(row, column)) return false;
             if (missing_ == "drop") return true;
             throw InputError(fmt::format(
                 R"({} has a missing value. Fill it in, or set data.missing = "drop" to leave out such rows.)",
-                table_.locate(row, column)));
+                table_->locate(row, column)));
         });
     }
 
@@ -244,7 +248,7 @@ private:
 
     void keep_classes(Index response, std::vector<Index>& rows) const {
         if (classes_.empty()) return;
-        const Categories found = find_categories(table_, response, rows, is_categorical_[response]);
+        const Categories found = find_categories(*table_, response, rows, is_categorical_[response]);
         std::vector<bool> kept(found.labels.size());
         for (const NumberOrText& label : classes_) kept[label_code("classes", label, found.labels)] = true;
         std::erase_if(rows, [&](Index row) { return !kept[found.codes[row]]; });
@@ -252,18 +256,18 @@ private:
 
     void encode_response(Index column, std::span<const Index> rows, Demand::Response wanted, bool keeps_scaling) {
         using enum Demand::Response;
-        const Feature earlier = std::exchange(layout.response, {table_.names[column]});
+        const Feature earlier = std::exchange(layout.response, {table_->names[column]});
         layout.classes.clear();
         const bool has_positive = !label_text(positive_).empty();
-        const bool are_labels = is_categorical_[column] || holds_words(table_, column, rows) || has_positive;
+        const bool are_labels = is_categorical_[column] || holds_words(*table_, column, rows) || has_positive;
         if (wanted == number && are_labels) refuse("response", "is made of classes, and the model needs a number.");
         if (wanted == number || (wanted == any && !are_labels && classes_.empty())) {
-            for (const Index row : rows) responses[row] = table_.cells(row, column);
+            for (const Index row : rows) responses[row] = table_->cells(row, column);
             fit_scaling(scale_, {responses.data(), std::ssize(responses), 1}, training_rows, {&layout.response, 1});
             if (keeps_scaling && earlier.column == layout.response.column) layout.response = earlier;
             return;
         }
-        const Categories found = find_categories(table_, column, rows, is_categorical_[column]);
+        const Categories found = find_categories(*table_, column, rows, is_categorical_[column]);
         if (found.labels.size() < 2) refuse("response", "has only one class in the rows in use.");
         const int positive = has_positive ? label_code("positive", positive_, found.labels) : -1;
         for (const Index row : rows)
@@ -290,7 +294,7 @@ private:
     Split split_;
     TableFormat format_;
 
-    Table table_;
+    std::shared_ptr<const Table> table_;
     std::vector<bool> is_categorical_;
     /// The unscaled features by row: part of the table where that will do, or else `encoded_`.
     View<const double> values_;

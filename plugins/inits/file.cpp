@@ -31,6 +31,9 @@ struct File final : Init {
                                              table.text(i, columns[k])));
             }
             target.unconstrain(values, points.row(i));
+            if (!all_finite(points.row(i)))
+                throw InputError(fmt::format("{}:{}: this row is not within the parameters' bounds.", path.string(),
+                                             table.lines[i]));
         }
     }
 

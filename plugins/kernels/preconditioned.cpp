@@ -28,7 +28,8 @@ public:
                         form_ == "dense" ? Metric::Form::dense : Metric::Form::diagonal);
         metric_.whiten(interaction.particles, z_);
         metric_.pull(interaction.scores, g_);
-        kernel_->forces({z_, g_, interaction.attraction, interaction.repulsion, interaction.adapt}, direction_);
+        kernel_->forces({z_, g_, interaction.attraction, interaction.repulsion, interaction.adapt, interaction.team},
+                        direction_);
         metric_.push(direction_, phi);
     }
 

@@ -17,6 +17,7 @@ public:
 
     Index dimension() const final { return size_ + (has_noise() ? 2 : 1); }
     bool is_identified() const final { return false; }
+    Precisions precisions() const final { return {dimension() - 1, has_noise() ? std::optional(size_) : std::nullopt}; }
     Cost cost(Index batch) const final { return {500 + 0.04 * static_cast<double>(batch * work_)}; }
     void evaluate(const Query& query) const final;
     Names names() const final;

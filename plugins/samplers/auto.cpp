@@ -1,4 +1,5 @@
 #include "auto/hybrid.hpp"
+#include "auto/tuned_network.hpp"
 
 #include <fmt/core.h>
 
@@ -28,12 +29,13 @@ public:
             hybrid_.emplace(problem, Hybrid::Sizes{count, chains_, draws_, gradients_}, kernel);
             return;
         }
-        is_network_ = !target.is_identified();
         particles_ = problem.particle_count(*this, "particles", particles_, 20);
-        const char* batches = target.rows().empty() ? "" : ", batch_size = 100";
-        other_ = make<Sampler>(fmt::format(
-            "{{ type = 'svgd', particles = {}, steps = 2000, optimizer = {{ type = 'rmsprop', rate = 1e-3 }}{} }}",
-            *particles_, batches));
+        if (!target.is_identified() && !target.rows().empty()) {
+            other_ = std::make_shared<TunedNetwork>(*this, *particles_);
+        } else {
+            other_ = make<Sampler>(target.has_score() ? fmt::format("{{ type = 'svgd', particles = {} }}", *particles_)
+                                                      : "slice");
+        }
         other_->start(problem);
     }
 
@@ -48,10 +50,7 @@ public:
     Index batch_size() const override { return hybrid_ ? 0 : other_->batch_size(); }
     bool promises_convergence() const override { return true; }
 
-    std::string remark(bool /*converged*/) const override {
-        return is_network_ ? "For a network, auto runs SVGD on minibatches, and its weights' intervals mean nothing."
-                           : "";
-    }
+    std::string remark(bool converged) const override { return hybrid_ ? "" : other_->remark(converged); }
 
 private:
     std::optional<int> particles_;
@@ -61,7 +60,6 @@ private:
 
     std::optional<Hybrid> hybrid_;
     std::shared_ptr<Sampler> other_;
-    bool is_network_ = false;
 };
 
 }  // namespace

@@ -112,8 +112,9 @@ private:
 
     /// A formula that cannot predict is still a posterior, unless there are rows that wait for predictions.
     void prepare_predictions(const Data& data, const Constants& constants) {
+        const bool has_held_rows = !data.test_rows.empty() || !data.validation_rows.empty();
         const Statement* line = script_->line_of(data.layout.response.column);
-        if (line == nullptr && !data.test_rows.empty()) {
+        if (line == nullptr && has_held_rows) {
             refuse("",
                    "cannot predict rows: that needs a line with a column on the left of its ~, and data.response if "
                    "there are several.");
@@ -123,7 +124,7 @@ private:
             try {
                 forecaster_.emplace(*script_, *line, data, constants, width());
             } catch (const Fault& fault) {
-                if (!data.test_rows.empty()) throw Fault{fault.offset, "for rows to be predicted: " + fault.message};
+                if (has_held_rows) throw Fault{fault.offset, "for rows to be predicted: " + fault.message};
             }
         });
     }

@@ -11,6 +11,11 @@ struct Gaussian final : Elliptical {
         for (double& value : query.log_density) value = normal.log_density(value);
     }
 
+    bool curvature(std::span<const double> /*point*/, View<double> matrix) const override {
+        normal.precision(matrix);
+        return true;
+    }
+
     Truth truth() const override {
         return {normal.mean(), normal.sd(),
                 [this](Random& random, std::span<double> point) { normal.draw(random, point); }};

@@ -66,6 +66,13 @@ void Normal::evaluate(View<const double> points, View<double> score, std::span<d
     }
 }
 
+void Normal::precision(View<double> matrix) const {
+    for (Index i = 0; i < dimension(); ++i) {
+        for (Index j = 0; j < dimension(); ++j)
+            matrix(i, j) = precision_.rows > 1 ? precision_(i, j) : i == j ? precision_(0, j) : 0;
+    }
+}
+
 void Normal::draw(Random& random, std::span<double> point, double stretch) const {
     for (double& z : point) z = stretch * random.normal();
     for (Index i = dimension() - 1; i >= 0; --i) {

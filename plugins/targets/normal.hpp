@@ -19,6 +19,8 @@ public:
 
     /// Writes the score, and the squared Mahalanobis distance unless `distances` is empty.
     void evaluate(View<const double> points, View<double> score, std::span<double> distances) const;
+    /// Writes the inverse of the covariance.
+    void precision(View<double> matrix) const;
     double log_density(double distance) const {
         return normal_log_density(distance, log_scale_, static_cast<double>(dimension()));
     }

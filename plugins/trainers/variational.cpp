@@ -76,6 +76,9 @@ public:
     }
 
     Index steps() const override { return steps_; }
+    bool is_extendable() const override {
+        return schedule_->is_flat() && !optimizer_->decays() && !variance_optimizer_->decays();
+    }
     Index gradient_evaluations() const override { return evaluations_; }
     const FittedNetwork& fitted() const override { return fitted_; }
     LayerInformation information() const override { return noise_ ? Trainer::information() : LayerInformation(); }

@@ -1,6 +1,7 @@
 #include "lab.hpp"
 
 #include "host/recipe.hpp"
+#include "host/sweep.hpp"
 
 namespace steinlab::testing {
 
@@ -23,8 +24,9 @@ std::shared_ptr<Target> formula_target(const std::string& model) {
 
 std::unique_ptr<Experiment> assemble(const std::string& recipe, const Words& settings) {
     Setting setting = read_recipe(recipe);
-    for (const std::string& assignment : settings) override_setting(setting, assignment);
-    return std::make_unique<Experiment>(setting, registry());
+    std::vector<Entry> fixed;
+    for (const std::string& assignment : settings) fixed.push_back(override_setting(setting, assignment));
+    return std::make_unique<Experiment>(Sweep(setting, fixed).recipe(0), registry());
 }
 
 Matrix<double> matrix_of(const std::vector<std::vector<double>>& rows) {

@@ -23,7 +23,7 @@ std::shared_ptr<Kind> make(const std::string& setting) {
 /// A prepared formula without data.
 std::shared_ptr<Target> formula_target(const std::string& model);
 
-/// A recipe file, assembled with `--set` applied.
+/// A recipe file, assembled with `--set` applied; of a sweep, the first run.
 std::unique_ptr<Experiment> assemble(const std::string& recipe, const Words& settings = {});
 
 Matrix<double> matrix_of(const std::vector<std::vector<double>>& rows);

@@ -91,6 +91,11 @@ Outcome Scratch::finish(pid_t child) const {
             {}};
 }
 
+bool Scratch::wait_for(const std::string& name) const {
+    for (int wait = 0; wait < 60'000 && !exists(path / name); ++wait) usleep(1000);
+    return exists(path / name);
+}
+
 Outcome Scratch::steinlab(Words arguments) const {
     arguments.insert(arguments.begin(), program);
     return execute(arguments);

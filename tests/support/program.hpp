@@ -61,6 +61,8 @@ public:
     pid_t start(Words command, const std::vector<int>& channels = {}) const;
     Outcome finish(pid_t child) const;
     Outcome execute(const Words& command) const { return finish(start(command)); }
+    /// Until the file in this folder exists; false after a minute.
+    bool wait_for(const std::string& name) const;
     Outcome steinlab(Words arguments) const;
 
     /// Runs a recipe file into a new folder, with `--set` before each of `settings`.

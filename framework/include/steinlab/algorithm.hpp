@@ -22,6 +22,9 @@ public:
     /// Lists everything that `step` changes.
     virtual void exchange(State& state) = 0;
 
+    /// Whether the steps so far are the same whatever their total, so that `steinlab resume` can add more.
+    virtual bool is_extendable() const { return false; }
+
     /// Of one point on one batch each.
     virtual Index gradient_evaluations() const = 0;
 };

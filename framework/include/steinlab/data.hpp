@@ -96,6 +96,8 @@ public:
     Layout layout;
     std::vector<Index> training_rows;
     std::vector<Index> test_rows;
+    /// Held out of the training rows, for early stopping and for choosing settings.
+    std::vector<Index> validation_rows;
     /// By row: a number in its own units, or an index into `layout.classes`.
     std::vector<double> responses;
     /// By row, if rows are known by more than their number.

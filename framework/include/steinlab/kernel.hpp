@@ -3,6 +3,7 @@
 #include <steinlab/figures.hpp>
 #include <steinlab/plugin.hpp>
 #include <steinlab/random.hpp>
+#include <steinlab/team.hpp>
 
 namespace steinlab {
 
@@ -15,6 +16,8 @@ struct Interaction {
     double repulsion = 1;
     /// Whether the kernel fits itself (its bandwidth, say) to these particles first, or keeps its last fit.
     bool adapt = true;
+    /// Other processes that make the same call, and can share the work.
+    const Team* team = nullptr;
 };
 
 /// The kernel of SVGD, in full generality. For a function of distance derive from `Radial` (radial.hpp) instead.

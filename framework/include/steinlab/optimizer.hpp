@@ -36,6 +36,8 @@ public:
     /// The rate at `step` (from 0) of `steps`.
     double rate(Index step, Index steps) const;
 
+    bool decays() const { return decay_ != "none"; }
+
     void declare_kind(Options& options) final;
 
 private:

@@ -6,6 +6,8 @@
 #include <steinlab/options.hpp>
 #include <steinlab/view.hpp>
 
+#include <utility>
+
 namespace steinlab {
 
 /// The host, as one plugin sees it.
@@ -19,6 +21,9 @@ public:
     /// The plugins of a kind that `make` can give.
     virtual std::vector<std::string> names(std::string_view kind) const = 0;
     virtual std::shared_ptr<Plugin> make(std::string_view kind, std::string_view setting) const = 0;
+    /// Something that is slow to load and that the runs of a sweep can share, and its size in bytes.
+    using Loaded = std::pair<std::shared_ptr<const void>, Index>;
+    virtual std::shared_ptr<const void> shared(const std::string& key, const std::function<Loaded()>& load) const = 0;
     /// The plugin's present options as a TOML table, with those of the table `changes` put in.
     virtual std::string setting(Plugin& plugin, std::string_view changes = "{}") const = 0;
 
@@ -52,6 +57,17 @@ public:
     template <class Kind>
     std::shared_ptr<Kind> make(std::string_view setting) const {
         return std::static_pointer_cast<Kind>(origin->make(Kind::kind, setting));
+    }
+
+    /// What `load()` returns, which the runs of a sweep then share. `key` must tell it from anything else that this
+    /// type of plugin loads, and `bytes(value)` is its size, roughly.
+    template <class Load, class Bytes>
+    auto shared(const std::string& key, Load load, Bytes bytes) const {
+        using Value = std::invoke_result_t<Load>;
+        return std::static_pointer_cast<const Value>(origin->shared(origin->type + ' ' + key, [&] {
+            const auto value = std::make_shared<Value>(load());
+            return Origin::Loaded(value, bytes(*value));
+        }));
     }
 
     /// A new plugin with this one's options, but for `changes`: `{ units = 3 }`.

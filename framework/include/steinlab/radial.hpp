@@ -39,7 +39,7 @@ public:
     virtual bool is_exponential() const { return false; }
 
     /// h for these particles, by the rule that the recipe chose.
-    double fit_bandwidth(View<const double> particles);
+    double fit_bandwidth(View<const double> particles, const Team* team = nullptr);
 
     void declare_kind(Options& options) final;
     void forces(const Interaction& interaction, View<double> phi) final;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <steinlab/algorithm.hpp>
+#include <steinlab/batches.hpp>
 #include <steinlab/draws.hpp>
 #include <steinlab/init.hpp>
 
@@ -12,13 +13,21 @@ struct STEINLAB_API Problem {
     /// Null if the recipe leaves the start to the target.
     const Init* init = nullptr;
     Random random = Random();
+    /// Null if the recipe has none.
+    const Data* data = nullptr;
+    /// Null unless several processes run this sampler side by side. A sampler is free to ignore it.
+    const Team* team = nullptr;
 
     /// `count` finite starting points.
     Matrix<double> starting_points(Index count) const;
+    /// The same for particles that repel each other, which never parts those that coincide. It refuses if all do.
+    Matrix<double> distinct_points(Index count) const;
     /// The same, and the log density and any score are finite there too. Others are drawn again.
     Matrix<double> feasible_points(Index count) const;
     /// What `option` of `sampler` says, or as many as the init holds, or else `usual`. A conflict is refused.
     int particle_count(const Plugin& sampler, std::string_view option, std::optional<int> given, int usual) const;
+    /// For the sampler's option `batch_size`, which it refuses if the target has no rows.
+    Batches batches(const Plugin& sampler, std::optional<int> size) const;
 };
 
 class STEINLAB_API Sampler : public Algorithm {

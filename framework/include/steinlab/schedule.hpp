@@ -15,6 +15,9 @@ public:
     /// γ at `step` (from 0) of `steps`: `weight` over the first `fraction` of them, then 1.
     double at(Index step, Index steps) const;
 
+    /// Whether γ is always 1.
+    bool is_flat() const;
+
     void declare_kind(Options& options) final;
 
 private:

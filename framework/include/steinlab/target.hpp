@@ -1,8 +1,10 @@
 #pragma once
 
+#include <steinlab/figures.hpp>
 #include <steinlab/parallel.hpp>
 #include <steinlab/plugin.hpp>
 #include <steinlab/predictions.hpp>
+#include <steinlab/team.hpp>
 #include <steinlab/truth.hpp>
 
 namespace steinlab {
@@ -44,6 +46,8 @@ public:
     virtual Index dimension() const = 0;
     /// Where it fails for a point, it writes NaN for that point and does not throw.
     virtual void evaluate(const Query& query) const = 0;
+    /// Writes a positive definite approximation of −∇² log p on all rows, or returns false if it has none.
+    virtual bool curvature(std::span<const double> /*point*/, View<double> /*matrix*/) const { return false; }
     /// Why it fails at this point, in a sentence, if it can tell.
     virtual std::string explain(std::span<const double> /*point*/) const { return {}; }
     virtual bool has_log_density() const { return true; }
@@ -52,6 +56,12 @@ public:
     virtual bool is_identified() const { return true; }
     /// The rows of data that minibatches are drawn from; none if the density is not a sum over rows.
     virtual std::span<const Index> rows() const { return {}; }
+
+    /// The coordinates that hold the log precisions of the prior on the weights and of the noise, if it has such.
+    struct Precisions {
+        std::optional<Index> prior, noise;
+    };
+    virtual Precisions precisions() const { return {}; }
 
     struct Cost {
         /// For one point, roughly. With 0, it is kept to one thread.
@@ -91,6 +101,12 @@ public:
 
     virtual Truth truth() const { return {}; }
 
+    /// Adds scores of its own for these particles, to the trace and to the metrics.
+    virtual void measure(View<const double> /*particles*/, Random /*random*/, Figures& /*figures*/) const {}
+
+    /// For a target that is not identified and predicts nothing: the verdict, from the run's metrics.
+    virtual std::optional<Verdict> judge(const Figures& /*metrics*/) const { return std::nullopt; }
+
     /// What it has worked out from the training rows and needs in order to predict. `steinlab predict` prepares it
     /// on data that have no training rows, and these in their layout.
     virtual std::map<std::string, Array> constants() const { return {}; }
@@ -102,14 +118,19 @@ public:
     }
 };
 
+inline Index block_count(Index count, Target::Cost cost) {
+    return block_count(count, cost.nanoseconds, std::max(cost.grain, std::min(cost.best, count / 2)));
+}
+
 /// Calls `task(begin, end)` on all threads, for blocks of `count` points that suit this cost.
 template <class Task>
 void for_each_block(Index count, Target::Cost cost, const Task& task) {
-    parallel_blocks(count, cost.nanoseconds, task, std::max(cost.grain, std::min(cost.best, count / 2)));
+    const Index blocks = block_count(count, cost);
+    parallel_for(blocks, [&](Index b) { task(count * b / blocks, count * (b + 1) / blocks); });
 }
 
-/// Evaluates any number of points, in blocks on all threads.
-STEINLAB_API void evaluate(const Target& target, const Query& query);
+/// Evaluates any number of points, in blocks on all threads, and if it pays on all of a team's ranks.
+STEINLAB_API void evaluate(const Target& target, const Query& query, const Team* team = nullptr);
 
 /// The reported values of `points`, a row for each.
 STEINLAB_API Matrix<double> constrain(const Target& target, View<const double> points);

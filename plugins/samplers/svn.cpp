@@ -1,0 +1,174 @@
+#include "../kernels/columns.hpp"
+#include "cholesky.hpp"
+#include "curvature.hpp"
+
+#include <steinlab/product.hpp>
+#include <steinlab/sampler.hpp>
+
+#include <fmt/core.h>
+#include <Eigen/Eigenvalues>
+
+#include <numeric>
+
+namespace {
+
+using namespace steinlab;
+
+/// The Stein variational Newton method, block diagonal (Detommaso, Cui, Spantini, Marzouk and Scheichl, 2018). With
+/// A ≈ −∇² log p, its mean M, and k = exp(−(x − x′)ᵀ M (x − x′)/(2d)):
+///
+///     x_i += rate · H_i⁻¹ φ_i,    H_i = (1/n) Σ_j [ A(x_j) k_ji² + ∇k_ji ∇k_jiᵀ ]
+class Svn final : public Sampler {
+public:
+    void declare(Options& options) override {
+        options.add("particles", count_, "By default 100, or as many as [init] holds").at_least(1).at_most(1e6);
+        options.add("steps", steps_, "Number of updates").at_least(0);
+        options
+            .add("rate", rate_,
+                 "Share of the Newton step. Each particle ignores the others' moves, so a whole one overshoots")
+            .positive();
+    }
+
+    void start(const Problem& problem) override {
+        target_ = problem.target;
+        random_ = problem.random.stream("target");
+        if (!target_->has_score()) refuse("", "needs a target that has a score.");
+        const Index n = *(count_ = problem.particle_count(*this, "particles", count_, 100));
+        const Index d = target_->dimension();
+        if (d > 1 << 14 || n * d * d > 1 << 28)
+            refuse("", fmt::format("needs a {0}×{0} matrix for each particle, which is past the limit of 2^28 numbers.",
+                                   d));
+        particles_ = problem.distinct_points(n);
+        scores_ = next_ = u_ = Matrix<double>(n, d);
+        squared_terms_ = Matrix<double>(n, d * d + d + 1);
+        plain_terms_ = Matrix<double>(n, d + 1);
+    }
+
+    void step(Index step, Figures* trace) override {
+        const Query query{.points = particles_, .score = scores_, .random = random_.stream(step)};
+        evaluate(*target_, query);
+        evaluations_ += particles_.rows;
+        require_finite(scores_, "score", step, *target_);
+        find_curvatures(query);
+        gather_terms();
+        const auto d = static_cast<double>(particles_.cols);
+        parallel_blocks(particles_.rows, static_cast<double>(particles_.rows) * (1 + 0.03 * d * d) + 0.1 * d * d * d,
+                        [&](Index begin, Index end) {
+                            for (Index first = begin; first < end; first += 32) move(first, std::min(end, first + 32));
+                        });
+        require_finite(next_, "next position", step, *target_);
+        particles_.swap(next_);
+        if (trace == nullptr) return;
+        const double squares = vector_sum(
+            next_.size(), [a = next_.data, b = particles_.data](Index e) { return (a[e] - b[e]) * (a[e] - b[e]); });
+        trace->emplace_back("move", std::sqrt(squares / static_cast<double>(next_.rows)));
+    }
+
+    void exchange(State& state) override {
+        state.field("particles", particles_.flat());
+        state.field("evaluations", evaluations_);
+    }
+
+    Index steps() const override { return steps_; }
+    bool is_extendable() const override { return true; }
+    Index gradient_evaluations() const override { return evaluations_; }
+    View<const double> particles() const override { return particles_; }
+
+private:
+    View<double> curvature(Index i) const { return {&squared_terms_(i, 0), particles_.cols, particles_.cols}; }
+
+    void find_curvatures(const Query& query) {
+        const Index n = particles_.rows;
+        const Index d = particles_.cols;
+        column_means(particles_, centre_);
+        subtract(particles_, centre_, x_);
+        const auto each = [&](double nanoseconds, auto task) {
+            parallel_blocks(n, nanoseconds, [&](Index begin, Index end) {
+                for (Index i = begin; i < end; ++i) task(i);
+            });
+        };
+        if (target_->curvature(particles_.row(0), curvature(0)))
+            return each(target_->cost(std::ssize(target_->rows())).nanoseconds,
+                        [&](Index i) { target_->curvature(particles_.row(i), curvature(i)); });
+
+        std::vector<double> scales(d);
+        for (Index e = 0; e < x_.size(); ++e)
+            scales[e % d] += n > 1 ? std::abs(x_.data[e]) / static_cast<double>(n) : 1;
+        for_each_curvature(*target_, query, scales, [&](Index k, View<const double> column) {
+            for (Index i = 0; i < n; ++i) std::ranges::copy(column.row(i), &curvature(i)(k, 0));
+        });
+        evaluations_ += n * d;
+        each(100 + static_cast<double>(d * d * d), [&](Index i) { make_positive(curvature(i)); });
+    }
+
+    /// Symmetric, with the absolute values of its eigenvalues.
+    static void make_positive(View<double> matrix) {
+        thread_local Matrix<double> copy;
+        for (Index a = 0; a < matrix.rows; ++a) {
+            for (Index b = 0; b < a; ++b) matrix(a, b) = matrix(b, a) = (matrix(a, b) + matrix(b, a)) / 2;
+        }
+        copy.assign(matrix);
+        if (factorise(copy)) return;
+        Eigen::Map<Eigen::MatrixXd> map(matrix.data, matrix.rows, matrix.cols);
+        const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(map);
+        map = solver.eigenvectors() * solver.eigenvalues().cwiseAbs().asDiagonal() * solver.eigenvectors().transpose();
+    }
+
+    /// With u = M x / d, ∇k_ji = k_ji (u_i − u_j). Both sums over j then are products: of k with [s − u, 1], and of k²
+    /// with [A + u uᵀ, u, 1].
+    void gather_terms() {
+        const Index d = x_.cols;
+        column_means(squared_terms_.columns(0, d * d), metric_);
+        for (double& element : metric_) element /= static_cast<double>(d);
+        multiply(x_, View(metric_.data(), d, d), u_);
+        norms_.resize(x_.rows);
+        for (Index j = 0; j < x_.rows; ++j) {
+            const double* u = &u_(j, 0);
+            norms_[j] = std::inner_product(u, u + d, &x_(j, 0), 0.0) / 2;
+            vector_for(d, d, [=, a = curvature(j)](Index r, Index c) { a(r, c) += u[r] * u[c]; });
+            *std::copy_n(u, d, &squared_terms_(j, d * d)) = plain_terms_(j, d) = 1;
+            for (Index k = 0; k < d; ++k) plain_terms_(j, k) = scores_(j, k) - u[k];
+        }
+    }
+
+    void move(Index begin, Index end) {
+        thread_local Matrix<double> scratch, plain, squared;
+        const Index d = x_.cols;
+        const View<double> k = scratch.resize(end - begin, x_.rows);
+        multiply(u_.slice(begin, end), transposed(x_), k);
+        vector_for(k.rows, k.cols, [=, norms = norms_.data()](Index i, Index j) {
+            const double exponent = k(i, j) - norms[begin + i] - norms[j];
+            k(i, j) = exponent > 0 ? 1 : std::exp(exponent < -300 ? std::copysign(300.0, exponent) : exponent);
+        });
+        multiply(k, plain_terms_, plain.resize(k.rows, d + 1));
+        vector_for(k.size(), [=](Index e) { k.data[e] *= k.data[e]; });
+        multiply(k, squared_terms_, squared.resize(k.rows, squared_terms_.cols));
+        for (Index i = 0; i < k.rows; ++i) {
+            const double* u = &u_(begin + i, 0);
+            const double* m = &squared(i, d * d);
+            const View<double> h(&squared(i, 0), d, d);
+            vector_for(d, d, [=](Index r, Index c) { h(r, c) += m[d] * u[r] * u[c] - u[r] * m[c] - m[r] * u[c]; });
+            const std::span<double> phi = plain.row(i).first(d);
+            for (Index c = 0; c < d; ++c) phi[c] += plain(i, d) * u[c];
+            if (!factorise(h))
+                throw std::runtime_error(
+                    "The target is flat in some direction, so svn has no Newton step. Use svgd or auto.");
+            solve_factorised(h, phi);
+            for (Index c = 0; c < d; ++c) next_(begin + i, c) = particles_(begin + i, c) + rate_ * phi[c];
+        }
+    }
+
+    std::optional<int> count_;
+    int steps_ = 100;
+    double rate_ = 0.5;
+
+    const Target* target_ = nullptr;
+    Random random_;
+    Matrix<double> particles_, scores_, next_, x_, u_, plain_terms_, squared_terms_;
+    std::vector<double> centre_, metric_, norms_;
+    Index evaluations_ = 0;
+};
+
+}  // namespace
+
+STEINLAB_PLUGIN(Svn, "svn", "Stein variational Newton: few steps, each with a Hessian for every particle");
