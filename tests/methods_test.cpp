@@ -99,7 +99,7 @@ TEST_CASE("sgld and svgd with noise sample a normal that plain svgd shrinks, and
 TEST_CASE("pbp is within two standard errors of its published scores") {
     if (shared_file("data/uci").empty()) return;
     const auto [name, rmse, log_likelihood] = GENERATE(table<std::string, double, double>(
-        {{"boston", 3.01, -2.57}, {"concrete", 5.67, -3.16}, {"wine", 0.64, -0.97}, {"yacht", 1.02, -1.63}}));
+        {{"boston", 3.01, -2.57}, {"concrete", 5.67, -3.16}, {"wine", 0.64, -0.97}, {"energy", 1.80, -2.04}}));
     INFO(name);
     Scratch scratch;
     const std::string stem = shared_file("data/uci") / name;

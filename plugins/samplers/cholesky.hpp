@@ -35,16 +35,4 @@ inline bool factorise(View<double> a) {
     });
 }
 
-/// Replaces b by (UᵀU)⁻¹ b.
-inline void solve_factorised(View<const double> u, std::span<double> b) {
-    for (Index k = 0; k < u.rows; ++k) {
-        b[k] /= u(k, k);
-        for (Index c = k + 1; c < u.rows; ++c) b[c] -= u(k, c) * b[k];
-    }
-    for (Index k = u.rows - 1; k >= 0; --k) {
-        for (Index c = k + 1; c < u.rows; ++c) b[k] -= u(k, c) * b[c];
-        b[k] /= u(k, k);
-    }
-}
-
 }  // namespace steinlab

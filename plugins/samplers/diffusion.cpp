@@ -35,8 +35,11 @@ void Diffusion::shake(View<const double> particles, Index step, double rate, Vie
         const double squared = norms[i] + norms[j] - 2 * k(i, j);
         k(i, j) = (squared > 0) & (j < n) ? squared : 0;
     });
-    kernel_.profile({k.size(), k.data, bandwidth_, k.data});
-    for (Index i = 0; i < n; ++i) k(i, i) *= 1 + 1e-8;  // nearby particles make it singular
+    for (Index i = 0; i < n; ++i) {
+        double* upper = &k(i, i / 8 * 8);
+        kernel_.profile({k.cols - i / 8 * 8, upper, bandwidth_, upper});
+        k(i, i) *= 1 + 1e-8;  // nearby particles make it singular
+    }
     factorise(k);
     random_.stream(step).normals(noise_.flat());
     for (double& value : noise_.flat()) value *= std::sqrt(2 * rate / static_cast<double>(n));

@@ -48,7 +48,7 @@ public:
         const Query query{.points = particles_, .score = scores_, .random = random_.stream(step)};
         evaluate(*target_, query);
         evaluations_ += particles_.rows;
-        require_finite(scores_, "score", step, *target_);
+        if (!all_finite(scores_.flat())) require_finite(scores_, "score", step, *target_);
         find_curvatures(query);
         gather_terms();
         const auto d = static_cast<double>(particles_.cols);
@@ -56,7 +56,10 @@ public:
                         [&](Index begin, Index end) {
                             for (Index first = begin; first < end; first += 32) move(first, std::min(end, first + 32));
                         });
-        require_finite(next_, "next position", step, *target_);
+        if (!all_finite(next_.flat()))
+            throw std::runtime_error(fmt::format(
+                "At step {}, svn has no Newton step: the target is flat in some direction. Use svgd or auto.",
+                step + 1));
         particles_.swap(next_);
         if (trace == nullptr) return;
         const double squares = vector_sum(
@@ -131,31 +134,67 @@ private:
         }
     }
 
+    /// Every matrix here has a column for each of these particles, so that their small systems are solved side by side.
     void move(Index begin, Index end) {
-        thread_local Matrix<double> scratch, plain, squared;
+        thread_local std::array<Matrix<double>, 4> scratch;
         const Index d = x_.cols;
-        const View<double> k = scratch.resize(end - begin, x_.rows);
-        multiply(u_.slice(begin, end), transposed(x_), k);
-        vector_for(k.rows, k.cols, [=, norms = norms_.data()](Index i, Index j) {
-            const double exponent = k(i, j) - norms[begin + i] - norms[j];
-            k(i, j) = exponent > 0 ? 1 : std::exp(exponent < -300 ? std::copysign(300.0, exponent) : exponent);
-        });
-        multiply(k, plain_terms_, plain.resize(k.rows, d + 1));
-        vector_for(k.size(), [=](Index e) { k.data[e] *= k.data[e]; });
-        multiply(k, squared_terms_, squared.resize(k.rows, squared_terms_.cols));
-        for (Index i = 0; i < k.rows; ++i) {
-            const double* u = &u_(begin + i, 0);
-            const double* m = &squared(i, d * d);
-            const View<double> h(&squared(i, 0), d, d);
-            vector_for(d, d, [=](Index r, Index c) { h(r, c) += m[d] * u[r] * u[c] - u[r] * m[c] - m[r] * u[c]; });
-            const std::span<double> phi = plain.row(i).first(d);
-            for (Index c = 0; c < d; ++c) phi[c] += plain(i, d) * u[c];
-            if (!factorise(h))
-                throw std::runtime_error(
-                    "The target is flat in some direction, so svn has no Newton step. Use svgd or auto.");
-            solve_factorised(h, phi);
-            for (Index c = 0; c < d; ++c) next_(begin + i, c) = particles_(begin + i, c) + rate_ * phi[c];
+        const Index lanes = divide_up(end - begin, 8) * 8;
+        const View<double> u = scratch[0].resize(d + 1, lanes);  // and then the norms
+        for (Index i = 0; i < lanes; ++i) {
+            const Index particle = std::min(begin + i, end - 1);
+            for (Index c = 0; c <= d; ++c) u(c, i) = c < d ? u_(particle, c) : norms_[particle];
         }
+        const View<double> k = scratch[1].resize(x_.rows, lanes);
+        const View<double> phi = scratch[2].resize(d + 1, lanes);
+        const View<double> h = scratch[3].resize(squared_terms_.cols, lanes);
+        multiply(x_, u.slice(0, d), k);
+        vector_for(k.rows, lanes, [=, norms = norms_.data()](Index j, Index i) { k(j, i) -= norms[j] + u(d, i); });
+        // The floor keeps k² clear of the slow numbers near underflow.
+        vector_for(k.size(), [=](Index e) {
+            k.data[e] = std::exp(k.data[e] < -300 ? std::copysign(300.0, k.data[e]) : k.data[e]);
+        });
+        multiply(transposed(plain_terms_), k, phi);
+        vector_for(k.size(), [=](Index e) { k.data[e] *= k.data[e]; });
+        multiply(transposed(squared_terms_), k, h);
+
+        const View<double> m = h.slice(d * d, h.rows);
+        vector_for(d, lanes, [=](Index c, Index i) { phi(c, i) += phi(d, i) * u(c, i); });
+        for (Index r = 0; r < d; ++r)
+            vector_for(r + 1, lanes, [=](Index c, Index i) {
+                h(r * d + c, i) += (m(d, i) * u(r, i) - m(r, i)) * u(c, i) - u(r, i) * m(c, i);
+            });
+        solve_side_by_side(h, phi.slice(0, d));
+        for (Index i = begin; i < end; ++i) {
+            for (Index c = 0; c < d; ++c) next_(i, c) = particles_(i, c) + rate_ * phi(c, i - begin);
+        }
+    }
+
+    /// Solves H x = b by elimination, where each column of `h` holds a symmetric H in its lower triangle.
+    static void solve_side_by_side(View<double> h, View<double> b) {
+        const Index d = b.rows;
+        vectorized([=] {
+            for (Index first = 0; first < b.cols; first += 8) {
+                // to −= factor · from
+                const auto take = [=](double* to, const double* factor, const double* from) {
+#pragma omp simd
+                    for (Index i = first; i < first + 8; ++i) to[i] -= factor[i - first] * from[i];
+                };
+                for (Index k = 0; k < d; ++k) {
+                    for (Index r = d - 1; r > k; --r) {
+                        double factor[8];
+#pragma omp simd
+                        for (Index i = 0; i < 8; ++i) factor[i] = h(r * d + k, first + i) / h(k * d + k, first + i);
+                        for (Index c = k + 1; c <= r; ++c) take(&h(r * d + c, 0), factor, &h(c * d + k, 0));
+                        take(&b(r, 0), factor, &b(k, 0));
+                    }
+                }
+                for (Index k = d - 1; k >= 0; --k) {
+                    for (Index r = k + 1; r < d; ++r) take(&b(k, 0), &h(r * d + k, first), &b(r, 0));
+#pragma omp simd
+                    for (Index i = first; i < first + 8; ++i) b(k, i) /= h(k * d + k, i);
+                }
+            }
+        });
     }
 
     std::optional<int> count_;

@@ -67,10 +67,10 @@ void Normal::evaluate(View<const double> points, View<double> score, std::span<d
 }
 
 void Normal::precision(View<double> matrix) const {
-    for (Index i = 0; i < dimension(); ++i) {
-        for (Index j = 0; j < dimension(); ++j)
-            matrix(i, j) = precision_.rows > 1 ? precision_(i, j) : i == j ? precision_(0, j) : 0;
-    }
+    if (precision_.rows > 1) std::ranges::copy(precision_.flat(), matrix.data);
+    if (precision_.rows > 1) return;
+    std::ranges::fill(matrix.flat(), 0);
+    for (Index k = 0; k < dimension(); ++k) matrix(k, k) = precision_(0, k);
 }
 
 void Normal::draw(Random& random, std::span<double> point, double stretch) const {

@@ -47,6 +47,7 @@ public:
     /// Where it fails for a point, it writes NaN for that point and does not throw.
     virtual void evaluate(const Query& query) const = 0;
     /// Writes a positive definite approximation of −∇² log p on all rows, or returns false if it has none.
+    /// The matrix has no gap between its rows.
     virtual bool curvature(std::span<const double> /*point*/, View<double> /*matrix*/) const { return false; }
     /// Why it fails at this point, in a sentence, if it can tell.
     virtual std::string explain(std::span<const double> /*point*/) const { return {}; }
