@@ -28,7 +28,9 @@ add_subdirectory(plugins)
 # The program and its plugins, without the tests.
 get_directory_property(built_in DIRECTORY plugins BUILDSYSTEM_TARGETS)
 add_custom_target(product)
-add_dependencies(product steinlab ${built_in})
+add_dependencies(product steinlab steinlab_lab ${built_in})
+
+include(cmake/Install.cmake)
 
 if(STEINLAB_TESTS)
   enable_testing()

@@ -2,10 +2,9 @@
 #include "support/lab.hpp"
 
 #include "host/comparison.hpp"
-#include "host/gradient_check.hpp"
+#include "host/conformance/suite.hpp"
+#include "host/recipe.hpp"
 
-#include <steinlab/parallel.hpp>
-#include <steinlab/radial.hpp>
 #include <steinlab/schedule.hpp>
 
 namespace steinlab::testing {
@@ -65,11 +64,40 @@ bool averages(double expected, Index count, Term term) {
 
 }  // namespace
 
-TEST_CASE("Every target's score agrees with finite differences") {
-    const std::string setting = GENERATE(from_range(settings_for("target")));
-    INFO(setting);
-    const auto target = prepared_target(setting);
-    CHECK(check_gradient(*target, normal_matrix(10, target->dimension(), Random(1)), Random(2)).error < 1e-6);
+TEST_CASE("The built-in plugins pass their kinds' conformance suites") {
+    // Layers, data, inits and models mostly need options or files, and have tests of their own.
+    for (const std::string kind :
+         {"distribution", "environment", "kernel", "optimizer", "sampler", "schedule", "target", "writer"}) {
+        for (const std::string& setting : settings_for(kind)) {
+            for (const auto& [check, fault] :
+                 check_conformance(registry(), kind, spelt_out(parse_value(setting, {})))) {
+                INFO(setting << ": " << check);
+                CHECK(fault.empty());
+            }
+        }
+    }
+}
+
+TEST_CASE("check says what is wrong with a plugin") {
+    const Scratch scratch;
+    const std::string whole = contents(test_plugins / "target-faulty.so");
+    const auto [file, setting, message] = GENERATE(table<std::string, std::string, std::string>({
+        {"target-faulty.so", "fault=gradient", "FAILED  its score agrees with finite differences"},
+        {"target-faulty.so", "fault=throw", "it threw: The solver gave up."},
+        {"target-faulty.so", "fault=memory", "FAILED  it is safe on several threads"},
+        {"sampler-forgetful.so", "", "FAILED  it carries on from a saved state"},
+        {"kernel-stale.so", "", "was built for SDK version"},
+        {"libbridge.so", "", "is not a steinlab plugin"},
+        {"cut.so", "", "is cut short"},
+        {"renamed.so", "", "it must be called target-faulty.so"},
+    }));
+    scratch.write("cut.so", whole.substr(0, whole.size() / 2));
+    scratch.write("renamed.so", whole);
+    Words arguments{"check", exists(test_plugins / file) ? test_plugins / file : scratch.path / file};
+    if (!setting.empty()) arguments.insert(arguments.end(), {"--set", setting});
+    const Outcome outcome = scratch.steinlab(arguments);
+    CHECK(outcome.status == 2);
+    CHECK_THAT(outcome.out + outcome.error, Contains(message));
 }
 
 TEST_CASE("Every target's exact draws fit its score, its moments and its modes") {
@@ -94,66 +122,15 @@ TEST_CASE("Every target's exact draws fit its score, its moments and its modes")
     }
 }
 
-TEST_CASE("Every kernel is symmetric, and its repulsion is its gradient") {
-    const std::string setting = GENERATE(from_range(settings_for("kernel")));
-    const auto [n, d] = GENERATE(table<Index, Index>({{7, 1}, {9, 3}}));
-    INFO(setting);
-    const auto x = normal_matrix(n, d, Random(1));
-    const auto kernel = prepared_kernel(setting, x);
-    const auto repulsion = forces_of(*kernel, {x, normal_matrix(n, d, Random(2)), 0, 1});
-
-    // With a score of 1 in coordinate c of particle j alone, row i of the attraction is K(x_i, x_j) e_c / n.
-    const auto column = [&, n = n, d = d](Index j, Index c, double shift) {
-        Matrix<double> scores(n, d);
-        scores(j, c) = 1;
-        const Matrix<double> moved{View<const double>(x)};
-        moved(j, c) += shift;
-        return forces_of(*kernel, {moved, scores, 1, 0, false});
-    };
-    constexpr double step = 1e-5;
-    Matrix<double> expected(n, d);
-    for (Index j = 0; j < n; ++j) {
-        for (Index c = 0; c < d; ++c) {
-            const auto up = column(j, c, step);
-            const auto down = column(j, c, -step);
-            // In its own row a particle is both arguments, so by symmetry half of the change is the one wanted.
-            for (Index e = 0; e < n * d; ++e)
-                expected.data[e] += (up.data[e] - down.data[e]) / (2 * step) * (e / d == j ? 0.5 : 1);
-            CHECK(column(j, c, 0)(0, 0) == Approx(column(0, 0, 0)(j, c)).margin(1e-12));
-        }
-    }
-    CHECK(distance(repulsion, expected) < 1e-7);
-}
-
-TEST_CASE("Every kernel gives the same bits on any threads, whatever it saw before, and moves with the particles") {
+TEST_CASE("Every kernel moves with the particles") {
     const std::string setting = GENERATE(from_range(settings_for("kernel")));
     INFO(setting);
     auto x = normal_matrix(300, 12, Random(1));
     const auto s = normal_matrix(300, 12, Random(2));
-    set_thread_count(1);
-    const auto expected = forces_of(*prepared_kernel(setting, x), {x, s});
-    set_thread_count(3);
     const auto kernel = prepared_kernel(setting, x);
-    forces_of(*kernel, {s, x});
-    CHECK(distance(forces_of(*kernel, {x, s}), expected) == 0);
+    const auto expected = forces_of(*kernel, {x, s});
     for (double& value : x.flat()) value += 1e8;
     CHECK(distance(forces_of(*kernel, {x, s}), expected) < 1e-5);
-}
-
-TEST_CASE("Every radial kernel's slope and curvature agree with finite differences") {
-    const std::string setting = GENERATE(from_range(settings_for("kernel")));
-    INFO(setting);
-    const auto kernel = std::dynamic_pointer_cast<RadialKernel>(make<Kernel>(setting));
-    for (const double u : {0.01, 0.7, 9.0}) {
-        if (!kernel) break;
-        const std::array<double, 4> squared{u, u - 1e-6, u + 1e-6, 0};
-        std::array<double, 4> f{}, slope{}, curvature{};
-        kernel->profile({4, squared.data(), 1, f.data(), slope.data(), curvature.data()});
-        CHECK(slope[0] == Approx((f[2] - f[1]) / 2e-6).epsilon(1e-6));
-        CHECK(curvature[0] == Approx((slope[2] - slope[1]) / 2e-6).epsilon(1e-6));
-        CHECK(std::isfinite(f[3] + slope[3] + curvature[3]));
-        CHECK(kernel->is_exponential() == (slope[0] == -f[0]));
-    }
 }
 
 TEST_CASE("Every kernel brings particles to a correlated normal") {

@@ -21,7 +21,7 @@ TEST_CASE("The report's slider and play button move the particles") {
         browser.evaluate("document.querySelector('button').click(); new Promise((done) => setTimeout(done, 300))");
         CHECK(readout() != "step 0");
     }
-    CHECK_THAT(browser.complaints, Catch::Equals(Words()));
+    CHECK_THAT(browser.complaints, Catch::Matchers::Equals(Words()));
 }
 
 TEST_CASE("Reports draw their charts without a fault and fit a phone") {
@@ -45,7 +45,7 @@ TEST_CASE("Reports draw their charts without a fault and fit a phone") {
     shows("collapse", {"sampler.steps=50"}, "true spread");
     shows("gaussian", {"sampler.particles=1", "sampler.steps=0"}, "step 0");
     shows("gaussian", {"target.mean=1e8", "init.mean=1e8"}, "Converged");
-    CHECK_THAT(browser.complaints, Catch::Equals(Words()));
+    CHECK_THAT(browser.complaints, Catch::Matchers::Equals(Words()));
 }
 
 TEST_CASE("A title or column that looks like markup appears as text") {
@@ -59,7 +59,7 @@ TEST_CASE("A title or column that looks like markup appears as text") {
     CHECK(browser.evaluate("document.querySelector('h1').textContent") == nasty);
     CHECK(browser.evaluate("document.querySelector('td').textContent") == "beta[" + nasty + "]");
     CHECK(browser.evaluate("document.querySelectorAll('b').length") == 0);
-    CHECK_THAT(browser.complaints, Catch::Equals(Words()));
+    CHECK_THAT(browser.complaints, Catch::Matchers::Equals(Words()));
 
     // The watch on the console and the network does work.
     browser.evaluate("console.error('test'); fetch('http://127.0.0.1:9/').catch(() => {})");

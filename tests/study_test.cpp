@@ -23,7 +23,7 @@ TEST_CASE("A mixture's score is right a hundred standard deviations from every m
 
 TEST_CASE("The study's five components make three modes") {
     const std::vector<double> weights = assemble(experiment("mixture_plain"))->target().truth().mode_weights;
-    CHECK_THAT(weights, Catch::Approx(std::vector{0.479, 0.2801, 0.2409}));
+    CHECK_THAT(weights, Catch::Matchers::Approx(std::vector{0.479, 0.2801, 0.2409}));
 }
 
 TEST_CASE("The squared Stein discrepancy of the point 1 under a standard normal is 2") {

@@ -74,7 +74,7 @@ other = { sampler = { type = "svgd", steps = 20 }, target.mean = 2, sweep.seed =
     // compare pairs the runs by their seeds, whatever their order.
     const Outcome compared = scratch.steinlab({"compare", sweep.folder / "run-2", sweep.folder / "run-3",
                                                sweep.folder / "run-5", sweep.folder / "run-4", "--out", "c"});
-    CHECK_THAT(compared.out, Catch::StartsWith("run,seed,target.mean,sampler.steps,ksd"));
+    CHECK_THAT(compared.out, Catch::Matchers::StartsWith("run,seed,target.mean,sampler.steps,ksd"));
     CHECK(exists(scratch.path / "c/report.html"));
 }
 

@@ -120,4 +120,49 @@ TEST_CASE("A row of totals is dropped, and an accent is one letter however it is
     CHECK(read_table(scratch.write("t.csv", "place,n\na,1\nb,2\nSumatra,4\n")).cells.rows == 3);
 }
 
+TEST_CASE("A LIBSVM file is read with its zeros, and a new one may lack the last features") {
+    Scratch scratch;
+    const Table table = read_table(scratch.write("a.txt", "# note\n-1\r\n+1 qid:4 1:0.5 3:-2e1 # more\n\n"));
+    CHECK(table.names == Words{"label", "x1", "x2", "x3"});
+    CHECK(std::ranges::equal(table.cells.flat(), std::array<double, 8>{-1, 0, 0, 0, 1, 0.5, 0, -20}));
+    CHECK_THROWS_WITH(read_table(scratch.write("b.txt", "1 1:1\n1 3:1 2:1")),
+                      Contains("b.txt:2: \"2:1\" does not fit"));
+    CHECK_THROWS_WITH(read_table(scratch.write("b.txt", "1 99999999999:1")), Contains("past the limit"));
+
+    std::string rows;
+    for (int i = 0; i < 20; ++i) rows += "+1 1:1\n-1 2:1\n";
+    scratch.write("a.txt", rows);
+    const auto run = scratch.run(scratch.write(
+        "r.toml", "data = { type = 'table', path = 'a.txt' }\nmodel = 'logistic_regression'\nsampler = 'svgd'"));
+    CHECK_THAT(scratch.steinlab({"predict", run.folder, scratch.write("c.txt", "0 1:1")}).out, Contains("\n0,0.9"));
+}
+
+TEST_CASE("Mangled tables, LIBSVM files and JSON data are read or refused") {
+    const char* wanted = std::getenv("STEINLAB_FUZZ_TRIALS");
+    const Scratch scratch;
+    const Words seeds{"title\n\na;b;\"c d\"\n1,5;x;2\n3;\"y\"\"\";NA\ntotal;;2\n", "+1 qid:1 1:0.5 7:2\n-1 2:1e3 # c\n",
+                      R"({"a": [[1, 2], [3, "Inf"]], "b": ["x", "y"]})"};
+    const std::string letters = "019.,;:\t \n\r\"#-e[]{}\xc3\xa9";
+    int read = 0;
+    const int trials = wanted != nullptr ? std::atoi(wanted) : 1500;
+    for (int trial = 0; trial < trials; ++trial) {
+        Random random(trial);
+        std::string text = seeds[trial % 3];
+        for (Index change = random.below(4); change >= 0; --change)
+            text.replace(random.below(std::ssize(text)), random.below(3), random.below(3),
+                         letters[random.below(std::ssize(letters))]);
+        INFO(text);
+        const std::string file = scratch.write("f", text);
+        try {
+            if (trial % 3 < 2) read_table(file);
+            if (trial % 3 == 2)
+                make<Data>("{ type = 'json', path = '" + file + "' }")
+                    ->load({.variables = std::vector<Demand::Variable>{{"a"}, {"b"}}}, Random());
+            ++read;
+        } catch (const InputError&) {
+        }
+    }
+    CHECK(read > trials / 20);
+}
+
 }  // namespace steinlab::testing

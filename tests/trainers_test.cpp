@@ -190,7 +190,7 @@ TEST_CASE("compare prints distances, draws them, and refuses embeddings from dif
     browser.open(probe.folder / "report.html");
     CHECK_THAT(browser.evaluate("document.body.innerText").get<std::string>(),
                Contains("By filter") && Contains("Calibration") && Contains("Loss"));
-    CHECK_THAT(browser.complaints, Catch::Equals(Words()));
+    CHECK_THAT(browser.complaints, Catch::Matchers::Equals(Words()));
 
     const Outcome refused =
         scratch.steinlab({"compare", first, embed(scratch.run(recipe, {brief, "seed=2"}), "[0, 1]")});

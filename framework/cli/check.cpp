@@ -1,9 +1,13 @@
 #include "commands.hpp"
 #include "job.hpp"
 
+#include "host/conformance/suite.hpp"
 #include "host/experiment.hpp"
 #include "host/gradient_check.hpp"
+#include "host/recipe.hpp"
 #include "output/terminal.hpp"
+
+#include <steinlab/memory.hpp>
 
 #include <fmt/core.h>
 
@@ -44,7 +48,10 @@ ExitStatus check_recipe(const Job& job, const Registry& registry) {
     if (const Data* data = experiment.data(); data != nullptr && !data->training_rows.empty()) {
         fmt::print(", {} training and {} test rows", data->training_rows.size(), data->test_rows.size());
     }
-    fmt::print(".\n");
+    const Draws* draws = experiment.sampler()->draws();
+    const auto numbers =
+        static_cast<double>(experiment.sampler()->particles().size() + (draws != nullptr ? draws->points.size() : 0));
+    fmt::print(". Besides any data, it needs about {:.0f} MB.\n", std::ceil(bytes_per_sampled_number * numbers / 1e6));
     if (!target.has_score() || !target.has_log_density()) {
         fmt::print("The target has no {}, so its gradient is not checked.\n",
                    target.has_score() ? "log density" : "score");
@@ -59,9 +66,32 @@ ExitStatus check_recipe(const Job& job, const Registry& registry) {
     return finished;
 }
 
+ExitStatus check_plugin(const Arguments& arguments, Registry registry) {
+    const std::filesystem::path path = arguments.operands[0];
+    const steinlab_descriptor& plugin = registry.adopt(path);
+    Setting setting = spelt_out(
+        {std::string(plugin.name), std::make_shared<Source>(Source{"check", std::filesystem::current_path()})});
+    for (const std::string& assignment : arguments.overrides) override_setting(setting, assignment);
+    std::vector<Finding> findings;
+    try {
+        findings = check_conformance(registry, plugin.kind, setting);
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("{} A plugin's options are given as --set OPTION=VALUE.", error.what()));
+    }
+    const std::string name = fmt::format("{}-{}.so", plugin.kind, plugin.name);
+    findings.push_back({"its file's name gives its kind and name",
+                        path.filename() == name ? "" : fmt::format("it must be called {}.", name)});
+    for (const auto& [check, fault] : findings)
+        fmt::print("{:<8}{}{}\n", fault.empty() ? "ok" : "FAILED", check, fault.empty() ? "" : ": " + printable(fault));
+    const auto faults = std::ranges::count_if(findings, [](const Finding& finding) { return !finding.fault.empty(); });
+    if (faults > 0) throw InputError(fmt::format("{} fails {} of {} checks.", path.string(), faults, findings.size()));
+    return finished;
+}
+
 }  // namespace
 
 ExitStatus check_command(const Arguments& arguments, const Registry& registry) {
+    if (arguments.operands[0].ends_with(".so")) return check_plugin(arguments, registry);
     return check_recipe(Job(arguments.operands[0], arguments.overrides), registry);
 }
 

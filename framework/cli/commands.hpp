@@ -25,6 +25,8 @@ ExitStatus check_command(const Arguments& arguments, const Registry& registry);
 ExitStatus predict_command(const Arguments& arguments, const Registry& registry);
 ExitStatus compare_command(const Arguments& arguments, const Registry& registry);
 ExitStatus test_fit_command(const Arguments& arguments, const Registry& registry);
+ExitStatus new_plugin_command(const Arguments& arguments, const Registry& registry);
+ExitStatus schema_command(const Arguments& arguments, const Registry& registry);
 ExitStatus list_command(const Arguments& arguments, const Registry& registry);
 ExitStatus describe_command(const Arguments& arguments, const Registry& registry);
 

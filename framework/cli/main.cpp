@@ -34,7 +34,13 @@ const std::vector<Command>& commands() {
     static const std::vector<Command> all{
         {"", "RECIPE", 1, 1, {"out", "set"}, "run a recipe", run_command},
         {"resume", "DIR", 1, 1, {"set"}, "carry on an interrupted run or sweep, or add steps", resume_command},
-        {"check", "RECIPE", 1, 1, {"set"}, "validate it, and check the target's gradient", check_command},
+        {"check",
+         "RECIPE|PLUGIN.so",
+         1,
+         1,
+         {"set"},
+         "validate a recipe and its gradient, or test a plugin",
+         check_command},
         {"predict", "DIR DATA", 2, 2, {"set"}, "predictions with intervals for new rows, as CSV", predict_command},
         {"compare",
          "DIR...",
@@ -51,7 +57,15 @@ const std::vector<Command>& commands() {
          "test whether the samples in a table come from the target",
          test_fit_command},
         {"list", "[KIND]", 0, 1, {}, "the plugins found", list_command},
-        {"describe", "KIND/NAME", 1, 1, {}, "a plugin's options, and a recipe snippet", describe_command},
+        {"describe",
+         "[KIND/NAME]",
+         0,
+         1,
+         {},
+         "a plugin's options and a recipe snippet, or those of all",
+         describe_command},
+        {"new-plugin", "KIND NAME", 2, 2, {}, "a folder with a working plugin to start from", new_plugin_command},
+        {"schema", "", 0, 0, {}, "a JSON Schema of recipes, for editors", schema_command},
     };
     return all;
 }
@@ -83,14 +97,15 @@ const Command& choose(std::vector<std::string>& operands) {
     return commands()[0];
 }
 
-/// Null unless mpirun or srun has started this process as one of several.
+/// Null unless mpirun or srun has started this process as one of several, or STEINLAB_TEAM names a plugin.
 std::shared_ptr<Team> join_team(const Registry& registry) {
+    const char* name = std::getenv("STEINLAB_TEAM");
     const char* size = std::getenv("OMPI_COMM_WORLD_SIZE");
     if (size == nullptr && std::getenv("PMIX_RANK") != nullptr) size = std::getenv("SLURM_STEP_NUM_TASKS");
-    if (size == nullptr || std::atoi(size) < 2) return nullptr;
-    if (!registry.has(Team::kind, "mpi"))
+    if (name == nullptr && (size == nullptr || std::atoi(size) < 2)) return nullptr;
+    if (name == nullptr && !registry.has(Team::kind, "mpi"))
         throw InputError("This steinlab was built without MPI, so it cannot run as several ranks.");
-    auto team = std::static_pointer_cast<Team>(registry.create(Team::kind, "mpi"));
+    auto team = std::static_pointer_cast<Team>(registry.create(Team::kind, name != nullptr ? name : "mpi"));
     team->join();
     return team;
 }

@@ -1,4 +1,5 @@
 #include <steinlab/draws.hpp>
+#include <steinlab/memory.hpp>
 #include <steinlab/parallel.hpp>
 
 #include <fmt/core.h>
@@ -23,6 +24,8 @@ Draws::Draws(Index chain_count, Index draws_each, Index dimension, bool has_log_
         throw InputError(fmt::format("{} chains of {} draws in {} dimensions are more than the limit of {} numbers.",
                                      chains, length, dimension, most_numbers));
     }
+    require_memory(bytes_per_sampled_number * static_cast<double>(chains * length * dimension),
+                   fmt::format("{} draws of {} dimensions", chains * length, dimension));
     points = Matrix<double>(chains * length, dimension);
     divergent.resize(points.rows);
     if (has_log_density) log_density.resize(points.rows);

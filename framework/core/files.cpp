@@ -1,5 +1,6 @@
 #include <steinlab/errors.hpp>
 #include <steinlab/files.hpp>
+#include <steinlab/memory.hpp>
 
 #include <fmt/core.h>
 #include <link.h>
@@ -24,9 +25,9 @@ Converter open_converter(const char* encoding) {
     return converter;
 }
 
-/// Keeps the contents and at least doubles the size. Pages that are never written cost nothing.
-void grow(Buffer<char>& buffer, Index used, Index wanted) {
-    Buffer<char> larger(std::max(wanted, 2 * std::ssize(buffer)));
+/// Keeps the contents and doubles the size, up to `most`. Pages that are never written cost nothing.
+void grow(Buffer<char>& buffer, Index used, Index most) {
+    Buffer<char> larger(std::min(most, 2 * std::ssize(buffer)));
     std::copy_n(buffer.data(), used, larger.data());
     buffer.swap(larger);
 }
@@ -61,17 +62,20 @@ Buffer<char> read_bytes(const std::filesystem::path& path, Index limit) {
     const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rb"), gzclose);
     if (!file) throw failure(std::strerror(errno));
     gzbuffer(file.get(), 1 << 16);
+    limit = std::min(limit, static_cast<Index>(memory_limit() / 4));  // what is made of it needs room too
 
+    const auto too_large = [&] { return failure(fmt::format("holds more than the limit of {} MB", limit >> 20)); };
     std::error_code unknown_size;
     const auto stored = std::max<Index>(static_cast<Index>(file_size(path, unknown_size)), 1 << 12);
+    if (stored > limit) throw too_large();
     constexpr Index usual_packing = 8;
     Buffer<char> bytes(std::min(limit, gzdirect(file.get()) != 0 ? stored : usual_packing * stored) + 1);
     Index used = 0;
     for (int got = 1; got > 0 && used <= limit; used += std::max(got, 0)) {
-        if (used == std::ssize(bytes)) grow(bytes, used, 0);
+        if (used == std::ssize(bytes)) grow(bytes, used, limit + 1);
         got = gzread(file.get(), bytes.data() + used, std::min<Index>(std::ssize(bytes) - used, 1 << 26));
     }
-    if (used > limit) throw failure(fmt::format("holds more than the limit of {} MB", limit >> 20));
+    if (used > limit) throw too_large();
     int status = Z_OK;
     gzerror(file.get(), &status);
     if (status == Z_ERRNO) throw failure(std::strerror(errno));

@@ -1,3 +1,4 @@
+#include <steinlab/memory.hpp>
 #include <steinlab/parallel.hpp>
 #include <steinlab/sampler.hpp>
 #include <steinlab/simd.hpp>
@@ -34,6 +35,8 @@ Matrix<double> Problem::starting_points(Index count) const {
         throw InputError(fmt::format("{} particles of {} dimensions are more than the limit of {} numbers.", count,
                                      dimension, most_numbers));
     }
+    require_memory(bytes_per_sampled_number * static_cast<double>(count * dimension),
+                   fmt::format("{} particles of {} dimensions", count, dimension));
     Matrix<double> points(count, dimension);
     const Random streams = random.stream("start");
     const double nanoseconds = target->cost(1).nanoseconds + 50 * static_cast<double>(dimension);

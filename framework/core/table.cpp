@@ -5,6 +5,7 @@
 #include <steinlab/table.hpp>
 
 #include "csv.hpp"
+#include "libsvm.hpp"
 #include "table_dialect.hpp"
 
 #include <fmt/core.h>
@@ -273,9 +274,13 @@ Table read_table(const std::filesystem::path& path, const TableFormat& format) {
     for (std::size_t at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1)) {
         if (at + 1 == text.size() || text[at + 1] != '\n') buffer[at] = '\n';  // so that only \n ends lines
     }
-    const Dialect dialect = find_dialect(text, format, path.string());
     Table table;
     table.path = path;
+    if (format.separator.empty() && is_libsvm(text)) {
+        read_libsvm(text, format.wanted, table);
+        return table;
+    }
+    const Dialect dialect = find_dialect(text, format, path.string());
     table.names = dialect.names;
     read_rows(text.substr(line_offset(text, dialect.first_line)), dialect, table);
     drop_totals(table);

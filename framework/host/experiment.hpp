@@ -14,6 +14,8 @@ namespace steinlab {
 class Experiment final : public Plugin {
 public:
     Experiment(const Setting& recipe, const Registry& registry, const Team* team = nullptr);
+    /// Blank, for its options alone.
+    explicit Experiment(const Registry& registry) : assembly_(registry) {}
 
     void declare(Options& options) override;
 
@@ -45,7 +47,7 @@ private:
     void check_structure() const;
     void choose_stopping();
 
-    const Team* team_;
+    const Team* team_ = nullptr;
     Assembly assembly_;
     Slot<Data> data_;
     Slot<Target> target_;

@@ -79,6 +79,22 @@ void Registry::scan(const fs::path& folder) {
     }
 }
 
+void Registry::require_kind(const std::string& kind) {
+    if (std::ranges::count(kinds(), kind) == 0)
+        throw InputError(fmt::format(R"("{}" is not a kind of plugin.{})", kind, suggest(kind, kinds())));
+}
+
+void Registry::add(const std::string& kind, const std::string& name, std::function<std::shared_ptr<Plugin>()> make) {
+    files_[{kind, name}].clear();
+    makers_[{kind, name}] = std::move(make);
+}
+
+const steinlab_descriptor& Registry::adopt(const fs::path& path) {
+    const steinlab_descriptor& descriptor = open_library(absolute(path));
+    files_[{descriptor.kind, descriptor.name}] = absolute(path);
+    return descriptor;
+}
+
 std::vector<std::string> Registry::names(const std::string& kind) const {
     std::vector<std::string> found;
     for (const auto& [key, path] : files_) {
@@ -113,6 +129,7 @@ const steinlab_descriptor& Registry::load(const std::string& kind, const std::st
 }
 
 std::shared_ptr<Plugin> Registry::create(const std::string& kind, const std::string& name) const {
+    if (const auto own = makers_.find({kind, name}); own != makers_.end()) return own->second();
     return std::shared_ptr<Plugin>(static_cast<Plugin*>(load(kind, name).create()));
 }
 

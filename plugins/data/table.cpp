@@ -19,7 +19,7 @@ using namespace steinlab;
 class TableData final : public Data {
 public:
     void declare(Options& options) override {
-        options.add("path", path_, "A delimited text file, which may be gzipped").required();
+        options.add("path", path_, "A delimited text file or a LIBSVM file, which may be gzipped").required();
         options.add("response", response_, "The column to predict");
         options.add("features", features_, "The columns to predict it from; by default every other one");
         options.add("ignore", ignored_, "Columns left out of that default");
@@ -36,18 +36,21 @@ public:
     }
 
     void load(const Demand& demand, Random random) override {
-        if (response_.empty() && !demand.variables)
-            refuse("response", "is missing: a model needs a column to predict.");
+        if (demand.inputs) {
+            for (const Feature& feature : demand.inputs->features) format_.wanted.push_back(feature.column);
+        }
         if (scale_.empty()) scale_ = demand.variables ? "none" : "standard";
-        const std::string key = fmt::format("{} {} {} {} {} {}", format_.separator, format_.decimal,
-                                            format_.header ? int{*format_.header} : -1, format_.skip.value_or(-1),
-                                            format_.encoding, path_.string());
+        const std::string key = fmt::format("{} {} {} {} {} {} {}", format_.wanted.size(), format_.separator,
+                                            format_.decimal, format_.header ? int{*format_.header} : -1,
+                                            format_.skip.value_or(-1), format_.encoding, path_.string());
         table_ = shared(
             key, [&] { return read_table(path_, format_); }, [](const Table& table) { return 8 * table.cells.size(); });
         std::vector<Index> rows(table_->cells.rows);
         std::iota(rows.begin(), rows.end(), 0);
         responses.resize(rows.size());
         if (demand.variables) return load_variables(demand, rows, random);
+        if (response_.empty()) response_ = table_->response;
+        if (response_.empty()) refuse("response", "is missing: a model needs a column to predict.");
         const bool is_inherited = demand.inputs && !demand.inputs->features.empty();
         if (is_inherited) layout = *demand.inputs;
 

@@ -114,29 +114,35 @@ struct Convolution::Plans {
         pack_backward = {plain, describe_backward(typical, any).weights_desc()};
     }
 
-    /// `Operation`'s description, of which `leading` are the arguments before the window's.
-    template <class Operation, class... Leading>
-    typename Operation::desc with_window(const Leading&... leading) const {
+    /// `leading` are the arguments before the window's, and `forward` is what a backward operation belongs to.
+    template <class Operation, class Leading, class... Forward>
+    typename Operation::primitive_desc description(const Leading& leading, const Forward&... forward) const {
+        using Pair = dnnl::memory::dims;
         const Window& w = layer.window;
-        return {leading...,
-                {w.stride[0], w.stride[1]},
-                {w.dilation[0] - 1, w.dilation[1] - 1},
-                {w.before[0], w.before[1]},
-                {w.after[0], w.after[1]}};
+        const std::tuple window{Pair{w.stride[0], w.stride[1]}, Pair{w.dilation[0] - 1, w.dilation[1] - 1},
+                                Pair{w.before[0], w.before[1]}, Pair{w.after[0], w.after[1]}};
+        const auto make = [&](const auto&... arguments) -> typename Operation::primitive_desc {
+#if DNNL_VERSION_MAJOR >= 3
+            return {engine(), arguments..., forward..., own_scratch()};
+#else
+            return {typename Operation::desc(arguments...), own_scratch(), engine(), forward...};
+#endif
+        };
+        return std::apply(make, std::tuple_cat(leading, window));
     }
 
     Batch describe(Index rows, const Layout& weights) const {
         const Window& w = layer.window;
         const Layout input({rows, layer.weight_shape[1] * layer.groups, w.input[0], w.input[1]}, f32, Tag::nhwc);
         const Layout output({rows, layer.count, w.output[0], w.output[1]}, f32, Tag::nhwc);
-        const auto operation = with_window<dnnl::convolution_forward>(dnnl::prop_kind::forward_training, direct, input,
-                                                                      weights, bias, output);
-        return {input, output, {operation, own_scratch(), engine()}};
+        return {input, output,
+                description<dnnl::convolution_forward>(
+                    std::tuple(dnnl::prop_kind::forward_training, direct, input, weights, bias, output))};
     }
 
     dnnl::convolution_backward_data::primitive_desc describe_backward(const Batch& batch, const Layout& weights) const {
-        return {with_window<dnnl::convolution_backward_data>(direct, batch.input, weights, batch.output), own_scratch(),
-                engine(), batch.description};
+        return description<dnnl::convolution_backward_data>(std::tuple(direct, batch.input, weights, batch.output),
+                                                            batch.description);
     }
 
     /// With the primitives that are asked for compiled.
@@ -148,11 +154,10 @@ struct Convolution::Plans {
         if (to_input && !batch.to_input.primitive)
             batch.to_input = Primitive(describe_backward(batch, pack_backward.to));
         if (to_weights && !batch.to_weights.primitive) {
-            const dnnl::convolution_backward_weights::primitive_desc description(
-                with_window<dnnl::convolution_backward_weights>(direct, batch.input, any, batch.output), own_scratch(),
-                engine(), batch.description);
-            batch.to_weights = Primitive(description);
-            batch.unpack = {description.diff_weights_desc(), plain};
+            const auto backward = description<dnnl::convolution_backward_weights>(
+                std::tuple(direct, batch.input, any, batch.output), batch.description);
+            batch.to_weights = Primitive(backward);
+            batch.unpack = {backward.diff_weights_desc(), plain};
         }
         return batch;
     }

@@ -1,7 +1,7 @@
 #include "formula/forecaster.hpp"
 #include "formula/posterior.hpp"
 
-#include <steinlab/program.hpp>
+#include <steinlab/density.hpp>
 
 #include <fmt/core.h>
 
@@ -31,9 +31,7 @@ public:
         locating([&] {
             const Posterior& posterior = posterior_.emplace(*script_, data);
             try {
-                both_ = Program({posterior.log_density, posterior.score});
-                density_ = Program({posterior.log_density});
-                score_ = Program({posterior.score});
+                density_ = DensityProgram(posterior.log_density, posterior.score);
                 reported_ = Program({posterior.reported});
             } catch (const InputError& error) {
                 throw Fault{0, fmt::format("the formula is too large: {}", error.what())};
@@ -44,14 +42,9 @@ public:
     }
 
     Index dimension() const override { return posterior_->dimension; }
-    Cost cost(Index /*batch*/) const override { return {both_.nanoseconds(), 8, 32}; }
+    Cost cost(Index /*batch*/) const override { return density_.cost(); }
 
-    void evaluate(const Query& query) const override {
-        const View<double> log_density(query.log_density.data(), query.points.rows, 1);
-        if (query.log_density.empty()) return score_.run(query.points, {query.score});
-        if (query.score.empty()) return density_.run(query.points, {log_density});
-        both_.run(query.points, {log_density, query.score});
-    }
+    void evaluate(const Query& query) const override { density_.evaluate(query); }
 
     std::string explain(std::span<const double> point) const override {
         std::vector<Expression> values;
@@ -135,7 +128,8 @@ private:
     std::optional<Script> script_;
     std::optional<Posterior> posterior_;
     std::optional<Forecaster> forecaster_;
-    Program both_, density_, score_, reported_;
+    DensityProgram density_;
+    Program reported_;
     mutable std::once_flag has_inverse_;
     mutable Program inverse_;
 };

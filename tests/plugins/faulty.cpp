@@ -1,5 +1,7 @@
 #include <steinlab/target.hpp>
 
+#include <atomic>
+
 namespace {
 
 using namespace steinlab;
@@ -7,9 +9,10 @@ using namespace steinlab;
 /// A normal centred on (10, 10) that goes wrong in the way it is told to.
 struct Faulty final : Target {
     std::string fault;
+    mutable std::atomic<int> calls = 0;
 
     void declare(Options& options) override {
-        options.add("fault", fault, "What goes wrong").one_of({"nan", "gradient", "throw"});
+        options.add("fault", fault, "What goes wrong").one_of({"nan", "gradient", "throw", "memory"});
     }
 
     Index dimension() const override { return 2; }
@@ -21,7 +24,7 @@ struct Faulty final : Target {
             const double y = query.points(i, 1) - 10;
             if (!query.log_density.empty()) query.log_density[i] = -(x * x + y * y) / 2;
             if (query.score.empty()) continue;
-            query.score(i, 0) = -x;
+            query.score(i, 0) = -x + (fault == "memory" ? 1e-13 * ++calls : 0);
             query.score(i, 1) = fault == "gradient" ? -1.02 * y : -y;
             if (fault == "nan" && query.first + i == 2 && y > -5) query.score(i, 1) = NAN;
         }

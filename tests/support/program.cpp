@@ -101,6 +101,12 @@ Outcome Scratch::steinlab(Words arguments) const {
     return execute(arguments);
 }
 
+Outcome Scratch::shell(const std::string& script, const fs::path& bin) const {
+    const std::string setup =
+        R"(export PATH="$1:$PATH" OMPI_ALLOW_RUN_AS_ROOT{,_CONFIRM}=1 OMPI_MCA_rmaps_base_oversubscribe=1; )";
+    return execute({"bash", "-ec", setup + script, "-", bin});
+}
+
 Outcome Scratch::attempt(const std::string& recipe, const Words& settings, const Words& options) {
     const fs::path folder = path / ("run" + std::to_string(++runs_));
     Words arguments{recipe, "--out", folder};

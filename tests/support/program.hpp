@@ -1,18 +1,18 @@
 // The built program, as a user meets it.
 #pragma once
 
+#include "catch.hpp"
+
 #include <steinlab/table.hpp>
 
 #include <sys/types.h>
 
-#include <catch2/catch.hpp>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
 namespace steinlab::testing {
 
 namespace fs = std::filesystem;
-using Catch::Contains;
 using Json = nlohmann::json;
 using Words = std::vector<std::string>;
 
@@ -64,6 +64,8 @@ public:
     /// Until the file in this folder exists; false after a minute.
     bool wait_for(const std::string& name) const;
     Outcome steinlab(Words arguments) const;
+    /// Runs a bash script with `bin` first on the path.
+    Outcome shell(const std::string& script, const fs::path& bin = program.parent_path()) const;
 
     /// Runs a recipe file into a new folder, with `--set` before each of `settings`.
     Outcome attempt(const std::string& recipe, const Words& settings = {}, const Words& options = {});

@@ -7,7 +7,7 @@
 
 namespace steinlab {
 
-/// The most that one input file may hold, after unpacking.
+/// The most that one input file may hold, after unpacking, if that is below a quarter of the memory.
 inline constexpr Index max_file_bytes = Index{8} << 30;
 
 /// A whole file, unpacked if it is gzipped. A missing, damaged or oversized one is an InputError.

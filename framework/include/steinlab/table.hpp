@@ -13,6 +13,8 @@ struct STEINLAB_API TableFormat {
     std::optional<bool> header;
     std::optional<int> skip;
     std::string encoding = "utf-8";
+    /// Columns that a sparse file has even if no row mentions them.
+    std::vector<std::string> wanted{};
 
     /// Offers these as options of a plugin.
     void declare(Options& options);
@@ -30,6 +32,9 @@ struct STEINLAB_API Table {
     std::vector<Index> lines;
     /// The distinct texts of the cells that are not numbers.
     std::vector<std::string> words;
+
+    /// The column that the file's format marks as the response, if any.
+    std::string response;
 
     /// The column of that name; failing that, the only one that differs from it just in letter case.
     std::optional<Index> find(std::string_view name) const;

@@ -1,0 +1,30 @@
+#include <steinlab/errors.hpp>
+#include <steinlab/memory.hpp>
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <fstream>
+
+namespace steinlab {
+
+double memory_limit() {
+    static const double limit = [] {
+        rlimit space{};
+        getrlimit(RLIMIT_AS, &space);
+        double least = std::min(static_cast<double>(space.rlim_cur),
+                                static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)));
+        if (double group = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> group) least = std::min(least, group);
+        return least;
+    }();
+    return limit;
+}
+
+void require_memory(double bytes, const std::string& what) {
+    if (bytes > memory_limit())
+        throw InputError(fmt::format("{} would take about {:.1f} GB of memory, and there are {:.1f}.", what,
+                                     bytes / 1e9, memory_limit() / 1e9));
+}
+
+}  // namespace steinlab
