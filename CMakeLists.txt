@@ -30,6 +30,9 @@ get_directory_property(built_in DIRECTORY plugins BUILDSYSTEM_TARGETS)
 add_custom_target(product)
 add_dependencies(product steinlab steinlab_lab ${built_in})
 
+add_executable(steinlab-limits tools/bench/limits.cpp)
+target_link_libraries(steinlab-limits PRIVATE steinlab::sdk)
+
 include(cmake/Install.cmake)
 
 if(STEINLAB_TESTS)

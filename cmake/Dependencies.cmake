@@ -35,9 +35,14 @@ find_package(OpenMP QUIET) # only to keep oneDNN from starting threads
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 find_package(PNG QUIET)
+set(CMAKE_FIND_PACKAGE_PREFER_CONFIG ON) # a current ONNX loads Protobuf that way, and the two ways clash
 find_package(Protobuf QUIET)
 if(Protobuf_FOUND)
   find_package(ONNX CONFIG QUIET)
+  if(TARGET ONNX::onnx_proto AND NOT TARGET onnx_proto) # its name in current versions
+    add_library(onnx_proto INTERFACE IMPORTED)
+    target_link_libraries(onnx_proto INTERFACE ONNX::onnx_proto protobuf::libprotobuf)
+  endif()
 endif()
 steinlab_find(dnnl OPTIONAL HEADER dnnl.hpp LIBRARY dnnl) # its own CMake package asks for OpenCL's headers
 steinlab_find(netcdf OPTIONAL HEADER netcdf_mem.h LIBRARY netcdf)

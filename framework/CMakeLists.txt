@@ -5,7 +5,8 @@ add_library(steinlab_core SHARED
   core/expression/execute.cpp core/expression/functions.cpp core/expression/gradient.cpp core/expression/operation.cpp
   core/expression/program.cpp core/expression/linear_form.cpp core/files.cpp core/fitted.cpp core/libsvm.cpp
   core/likelihood.cpp core/memory.cpp
-  core/mixing.cpp core/network.cpp core/optimizer.cpp core/pair_median.cpp core/pair_tiles.cpp core/parallel.cpp
+  core/mixing.cpp core/network.cpp core/optimizer.cpp core/pair_forces.cpp
+  core/pair_median.cpp core/pair_tiles.cpp core/parallel.cpp
   core/plugin.cpp core/predictions.cpp core/product.cpp core/radial.cpp core/random.cpp core/sampler.cpp
   core/schedule.cpp core/selection.cpp core/simd.cpp core/state.cpp core/statistics.cpp core/table.cpp
   core/table_dialect.cpp core/target.cpp core/tensors.cpp)
@@ -33,7 +34,8 @@ add_library(steinlab_host STATIC
   host/assembly.cpp host/assessment.cpp host/checkpoint.cpp host/comparison.cpp host/embedding.cpp host/experiment.cpp
   host/conformance/algorithms.cpp host/conformance/densities.cpp host/conformance/kernels.cpp
   host/conformance/layers.cpp host/conformance/suite.cpp
-  host/film.cpp host/gradient_check.cpp host/particle_assessment.cpp host/recipe.cpp host/registry.cpp host/run.cpp
+  host/film.cpp host/gradient_check.cpp host/pacer.cpp
+  host/particle_assessment.cpp host/recipe.cpp host/registry.cpp host/run.cpp
   host/schema.cpp host/scores.cpp host/setting.cpp host/sha256.cpp host/shelf.cpp host/stored_run.cpp host/study.cpp
   host/sweep.cpp host/verdict.cpp output/animation.cpp output/canvas.cpp output/page.cpp output/report.cpp
   output/report_information.cpp output/report_posterior.cpp output/report_predictions.cpp output/report_study.cpp

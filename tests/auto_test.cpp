@@ -3,7 +3,7 @@
 
 #include <steinlab/draws.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace steinlab::testing {
 namespace {

@@ -1,5 +1,7 @@
 #include "support/lab.hpp"
 
+#include "host/pacer.hpp"
+
 #include <steinlab/batches.hpp>
 #include <steinlab/optimizer.hpp>
 #include <steinlab/parallel.hpp>
@@ -116,6 +118,23 @@ TEST_CASE("Optimizers follow their published update rules") {
     CHECK(after_two_steps("{ type = 'adagrad', rate = 1 }") == Approx(1 - 1 / std::sqrt(5)));
     CHECK(after_two_steps("{ type = 'rmsprop', rate = 1 }") == Approx(1 - 1 / std::sqrt(3.7)));
     CHECK(after_two_steps("{ type = 'adam', rate = 1 }") == Approx(1 + 0.08 / 0.19 / std::sqrt(0.004996 / 0.001999)));
+}
+
+TEST_CASE("The pacer settles on the faster way, follows a change, and is not misled by falling costs") {
+    Pacer pacer;
+    const auto mean_time = [&](double alone, double together, double drift) {
+        double total = 0;
+        double scale = 1;
+        for (int step = 0; step < 50'000; ++step, scale *= drift) {
+            const double seconds = pacer.is_alone() ? alone : together;
+            pacer.record(scale * seconds);
+            total += seconds;
+        }
+        return total / 50'000;
+    };
+    CHECK(mean_time(1e-4, 2e-4, 1) < 1.03e-4);
+    CHECK(mean_time(1e-4, 5e-5, 1) < 5.3e-5);
+    CHECK(mean_time(8e-4, 5e-4, 0.9999) < 5.2e-4);
 }
 
 }  // namespace steinlab::testing

@@ -6,7 +6,7 @@
 #include <steinlab/distribution.hpp>
 #include <steinlab/program.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <boost/math/distributions/beta.hpp>
 #include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/cauchy.hpp>

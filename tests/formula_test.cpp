@@ -3,7 +3,7 @@
 
 #include "host/gradient_check.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace steinlab::testing {
 namespace {

@@ -67,12 +67,77 @@ TEST_CASE("The bandwidth is positive when most particles coincide") {
 }
 
 TEST_CASE("The tiled forces equal the double sum at any shape") {
-    const auto [n, d] = GENERATE(table<Index, Index>(
-        {{2, 1}, {3, 40}, {7, 300}, {65, 2}, {100, 753}, {129, 3}, {200, 8}, {257, 65}, {801, 1}, {777, 17}}));
+    const auto [n, d] = GENERATE(table<Index, Index>({{2, 1},
+                                                      {3, 40},
+                                                      {7, 300},
+                                                      {65, 2},
+                                                      {100, 753},
+                                                      {129, 3},
+                                                      {200, 8},
+                                                      {257, 65},
+                                                      {801, 1},
+                                                      {777, 17},
+                                                      {20, 4500},
+                                                      {131, 263},
+                                                      {300, 611}}));
     const auto x = normal_matrix(n, d, Random(n));
     const auto s = normal_matrix(n, d, Random(d + 1000));
     const auto expected = plain_forces(x, s, plain_bandwidth(x));
-    on_every_instruction_set([&] { CHECK(distance(forces_of(*make<Kernel>("rbf"), {x, s}), expected) < 1e-13); });
+    Interaction single{x, s};
+    single.is_single = true;
+    on_every_instruction_set([&] {
+        CHECK(distance(forces_of(*make<Kernel>("rbf"), {x, s}), expected) < 1e-13);
+        const double error = distance(forces_of(*make<Kernel>("rbf"), single), expected);
+        CHECK(error < 2e-5);
+        CHECK(error > 1e-12);  // it has not fallen back on float64
+    });
+}
+
+TEST_CASE("A kernel with two products gives the same forces when columns of zeros make the shape wide") {
+    const Index n = GENERATE(9, 140);
+    const auto x = normal_matrix(n, 30, Random(1));
+    const auto s = normal_matrix(n, 30, Random(2));
+    Matrix<double> wide_x(n, 400), wide_s(n, 400);
+    for (Index i = 0; i < n; ++i) {
+        std::ranges::copy(x.row(i), &wide_x(i, 180));
+        std::ranges::copy(s.row(i), &wide_s(i, 180));
+    }
+    const auto wide = forces_of(*make<Kernel>("imq"), {wide_x, wide_s});
+    CHECK(distance(Matrix<double>(wide.columns(180, 210)), forces_of(*make<Kernel>("imq"), {x, s})) < 1e-13);
+}
+
+TEST_CASE("float32 keeps its digits far from the origin, at any scale, and between distant clusters") {
+    const auto [scale, shift, gap] =
+        GENERATE(table<double, double, double>({{1, 1e9, 0}, {1e-30, 0, 0}, {1e25, 0, 0}, {1, 0, 300}, {1, 0, 1e7}}));
+    auto x = normal_matrix(200, 5, Random(1));
+    auto s = normal_matrix(200, 5, Random(2));
+    for (Index e = 0; e < x.size(); ++e) {
+        x.data[e] = scale * x.data[e] + shift + (e < 100 ? gap : 0);
+        s.data[e] /= scale;
+    }
+    Interaction single{x, s};
+    single.is_single = true;
+    CHECK(distance(forces_of(*make<Kernel>("rbf"), single), forces_of(*make<Kernel>("rbf"), {x, s})) < 1e-4 / scale);
+}
+
+TEST_CASE("Random batches give the exact forces on average, and the same bits on any threads") {
+    const auto x = normal_matrix(61, 2, Random(1));
+    const auto s = normal_matrix(61, 2, Random(2));
+    const auto batched = [&](int threads, Index steps) {
+        set_thread_count(threads);
+        const auto kernel =
+            make<Kernel>("{ type = 'random_batches', size = 8, kernel = { type = 'rbf', bandwidth = 1 } }");
+        kernel->prepare(x.rows, x.cols, Random(3));
+        Matrix<double> mean(x.rows, x.cols), phi = mean;
+        for (Interaction interaction{x, s}; interaction.step < steps; ++interaction.step) {
+            kernel->forces(interaction, phi);
+            for (Index e = 0; e < phi.size(); ++e) mean.data[e] += phi.data[e] / static_cast<double>(steps);
+        }
+        return mean;
+    };
+    // One step is off by about 0.15, so the mean of 10,000 by 0.0015. A particle's own term, unweighted, would be 0.1.
+    CHECK(distance(batched(1, 10'000), plain_forces(x, s, 1)) < 0.008);
+    CHECK(distance(batched(1, 3), batched(3, 3)) == 0);
 }
 
 TEST_CASE("The median stays exact through drifts, jumps, ties and far-apart clusters") {

@@ -2,7 +2,7 @@
 
 #include "host/run.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <csignal>
 

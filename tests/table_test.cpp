@@ -1,6 +1,6 @@
 #include "support/lab.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace steinlab::testing {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <steinlab/distribution.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace steinlab {
 namespace {

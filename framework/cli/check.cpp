@@ -9,7 +9,7 @@
 
 #include <steinlab/memory.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 

@@ -9,7 +9,7 @@
 #include <steinlab/files.hpp>
 #include <steinlab/writer.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <steinlab/parallel.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <boost/program_options.hpp>
 
 #include <csignal>

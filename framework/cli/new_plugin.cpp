@@ -4,7 +4,7 @@
 
 #include <steinlab/files.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <boost/algorithm/string/replace.hpp>
 
 namespace steinlab {

@@ -4,7 +4,7 @@
 
 #include "output/terminal.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 namespace {

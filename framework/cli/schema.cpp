@@ -4,7 +4,7 @@
 #include "host/experiment.hpp"
 #include "host/schema.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace steinlab {

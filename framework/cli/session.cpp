@@ -2,7 +2,7 @@
 
 #include "host/sha256.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <csignal>

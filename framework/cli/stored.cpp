@@ -7,7 +7,7 @@
 #include "output/run_folder.hpp"
 #include "output/study_tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 

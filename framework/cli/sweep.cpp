@@ -8,7 +8,7 @@
 
 #include <steinlab/files.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <numeric>

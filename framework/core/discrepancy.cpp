@@ -12,7 +12,7 @@ namespace {
 
 /// The root of the sum over all ordered pairs, of which `tile_sum` gives one tile's part.
 template <class TileSum>
-double root_of_sum(PairTiles& pairs, const TileSum& tile_sum) {
+double root_of_sum(PairTiles<double>& pairs, const TileSum& tile_sum) {
     std::vector<double> parts(pairs.tiles().size());
     pairs.for_each([&](const Tile& tile, View<double> squared) {
         parts[&tile - pairs.tiles().data()] = (tile.is_diagonal() ? 1 : 2) * tile_sum(tile, squared);
@@ -57,7 +57,7 @@ public:
         });
     }
 
-    PairTiles pairs;
+    PairTiles<double> pairs;
 
 private:
     View<const double> scores_;
@@ -142,7 +142,7 @@ double mean_discrepancy(View<const double> first, View<const double> second, con
     std::vector<double> weights(first.rows, 1 / static_cast<double>(first.rows));
     weights.resize(both.rows, -1 / static_cast<double>(second.rows));
 
-    PairTiles pairs;
+    PairTiles<double> pairs;
     pairs.load(both, false);
     pairs.sharpen(bandwidth);
     return root_of_sum(pairs, [&](const Tile& tile, View<double> values) {

@@ -1,6 +1,6 @@
 #include <steinlab/errors.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

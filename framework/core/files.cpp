@@ -2,7 +2,7 @@
 #include <steinlab/files.hpp>
 #include <steinlab/memory.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <link.h>
 #include <unicode/ucnv.h>
 #include <zlib.h>

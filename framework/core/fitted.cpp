@@ -3,7 +3,7 @@
 #include "layout_json.hpp"
 #include "shallow_json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 namespace {

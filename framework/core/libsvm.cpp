@@ -5,7 +5,7 @@
 #include <steinlab/errors.hpp>
 #include <steinlab/memory.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 namespace {

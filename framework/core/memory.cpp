@@ -1,7 +1,7 @@
 #include <steinlab/errors.hpp>
 #include <steinlab/memory.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <unistd.h>
 

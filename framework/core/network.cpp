@@ -1,7 +1,7 @@
 #include <steinlab/network.hpp>
 #include <steinlab/simd.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 

@@ -21,10 +21,11 @@ constexpr std::size_t bins = 256;
 using Histogram = std::array<Index, bins>;
 
 /// Counts the distances whose keys lie in [low, high], 2^shift keys to a bin, and those below.
-Index count_bins(PairTiles& pairs, std::uint64_t low, std::uint64_t high, int shift, Histogram& histogram) {
+template <class T>
+Index count_bins(PairTiles<T>& pairs, std::uint64_t low, std::uint64_t high, int shift, Histogram& histogram) {
     std::atomic<Index> below = 0;
     histogram.fill(0);
-    pairs.for_each([&](const Tile& tile, View<const double> squared) {
+    pairs.for_each([&](const Tile& tile, View<const T> squared) {
         thread_local Matrix<double> kept;
         kept.resize(1, squared.size());
         const Bracket bracket{std::bit_cast<double>(low), std::bit_cast<double>(high)};
@@ -46,12 +47,13 @@ Index count_bins(PairTiles& pairs, std::uint64_t low, std::uint64_t high, int sh
 
 }  // namespace
 
-Sifted PairMedian::collect(PairTiles& pairs, Bracket bracket) {
+template <class T>
+Sifted PairMedian<T>::collect(PairTiles<T>& pairs, Bracket bracket) {
     struct alignas(64) {
         std::atomic<Index> below = 0;
         std::atomic<Index> inside = 0;
     } total;
-    pairs.for_each([&](const Tile& tile, View<const double> squared) {
+    pairs.for_each([&](const Tile& tile, View<const T> squared) {
         thread_local Matrix<double> kept;
         kept.resize(1, squared.size());
         const Sifted sifted = sift(squared, tile.is_diagonal(), bracket, kept.data);
@@ -64,7 +66,8 @@ Sifted PairMedian::collect(PairTiles& pairs, Bracket bracket) {
 }
 
 /// Puts together what the ranks have collected.
-Sifted PairMedian::pool(const Team& team, Sifted own) {
+template <class T>
+Sifted PairMedian<T>::pool(const Team& team, Sifted own) {
     std::vector<Index> counts(team.size() + 1);
     counts[team.rank()] = own.inside;
     counts.back() = own.below;
@@ -81,16 +84,19 @@ Sifted PairMedian::pool(const Team& team, Sifted own) {
     return all;
 }
 
-bool PairMedian::holds(Sifted sifted, Index first, Index second) const {
+template <class T>
+bool PairMedian<T>::holds(Sifted sifted, Index first, Index second) const {
     return sifted.inside <= capacity_ && sifted.below <= first && second < sifted.below + sifted.inside;
 }
 
-Bracket PairMedian::pick(Sifted sifted, Bracket bracket, Index first, Index second) {
+template <class T>
+Bracket PairMedian<T>::pick(Sifted sifted, Bracket bracket, Index first, Index second) {
     return select(collected_.flat().first(sifted.inside), bracket, first - sifted.below, second - sifted.below);
 }
 
 /// A bracket around `rank` that is one value, or holds few enough to collect: a radix search by histograms.
-Bracket PairMedian::narrow(PairTiles& pairs, Index rank) const {
+template <class T>
+Bracket PairMedian<T>::narrow(PairTiles<T>& pairs, Index rank) const {
     std::uint64_t low = key(last_ > 0 ? last_ / 2 : everything.low);
     std::uint64_t high = key(last_ > 0 ? last_ * 2 : everything.high);
     for (Histogram histogram; low < high;) {
@@ -115,7 +121,8 @@ Bracket PairMedian::narrow(PairTiles& pairs, Index rank) const {
     return {std::bit_cast<double>(low), std::bit_cast<double>(high)};
 }
 
-Bracket PairMedian::search(PairTiles& pairs, Index first, Index second) {
+template <class T>
+Bracket PairMedian<T>::search(PairTiles<T>& pairs, Index first, Index second) {
     const Bracket bracket = narrow(pairs, first);
     const Sifted sifted = collect(pairs, bracket);
     if (second >= sifted.below + sifted.inside) {
@@ -124,7 +131,8 @@ Bracket PairMedian::search(PairTiles& pairs, Index first, Index second) {
     return bracket.low == bracket.high ? bracket : pick(sifted, bracket, first, second);
 }
 
-Bracket PairMedian::find(PairTiles& pairs, Index first, Index second) {
+template <class T>
+Bracket PairMedian<T>::find(PairTiles<T>& pairs, Index first, Index second) {
     const Index total = pairs.count() * (pairs.count() - 1) / 2;
     capacity_ = std::clamp<Index>(total / 4, std::min<Index>(total, 8192), Index{1} << 22);
     collected_.resize(1, capacity_);
@@ -147,5 +155,8 @@ Bracket PairMedian::find(PairTiles& pairs, Index first, Index second) {
     last_ = found.low;
     return found;
 }
+
+template class PairMedian<double>;
+template class PairMedian<float>;
 
 }  // namespace steinlab

@@ -7,18 +7,19 @@ namespace steinlab {
 
 /// Exact order statistics of the n(n − 1)/2 squared distances between distinct points, without sorting or storing
 /// them. It looks first in a narrow bracket around its last answer; that affects its speed only.
+template <class T>
 class PairMedian {
 public:
     /// The distances of rank `first` and `second` (from 0; equal or neighbours).
-    Bracket find(PairTiles& pairs, Index first, Index second);
+    Bracket find(PairTiles<T>& pairs, Index first, Index second);
 
-    Index count_zeros(PairTiles& pairs) { return collect(pairs, {0, 0}).inside; }
+    Index count_zeros(PairTiles<T>& pairs) { return collect(pairs, {0, 0}).inside; }
 
 private:
-    Sifted collect(PairTiles& pairs, Bracket bracket);
+    Sifted collect(PairTiles<T>& pairs, Bracket bracket);
     Sifted pool(const Team& team, Sifted own);
-    Bracket narrow(PairTiles& pairs, Index rank) const;
-    Bracket search(PairTiles& pairs, Index first, Index second);
+    Bracket narrow(PairTiles<T>& pairs, Index rank) const;
+    Bracket search(PairTiles<T>& pairs, Index first, Index second);
     bool holds(Sifted sifted, Index first, Index second) const;
     Bracket pick(Sifted sifted, Bracket bracket, Index first, Index second);
 

@@ -35,14 +35,26 @@ struct Tile {
     Index offset;
 
     bool is_diagonal() const { return rows.index == columns.index; }
+    template <class Visit>
+    void for_each_block(const Visit& visit) const {
+        visit(rows);
+        if (!is_diagonal()) visit(columns);
+    }
 };
 
-/// The squared distances between n points, served in cache-sized tiles of one triangle.
+/// The squared distances between n points, served in cache-sized tiles of one triangle. For float and double.
+template <class T>
 class PairTiles {
 public:
-    /// With `reused`, the distances are kept from the first visit to later ones, where that pays.
+    /// With `reused`, the distances are kept from the first visit to later ones, where that pays; it always does
+    /// for a wide shape.
     /// A team shares the tiles, if there are enough of them.
     void load(View<const double> points, bool reused, const Team* team = nullptr);
+
+    /// Few points in many dimensions. Threads then do better to share the columns than the tiles.
+    static bool is_wide(Index count, Index dimension) {
+        return count < 512 && dimension >= std::max<Index>(128, 2 * count);
+    }
 
     /// Null if this process does all the work.
     const Team* team() const { return team_; }
@@ -54,16 +66,23 @@ public:
         return team_ == nullptr || owner(block.index, tile.lane) == team_->rank();
     }
     /// Gives every rank all of `sums`, which has a row for each point and lane.
-    void share(View<double> sums) const;
+    void share(View<T> sums) const;
 
     /// Distances come from ‖x‖² + ‖x′‖² − 2x·x′ where that is faster, which loses the digits of those that are tiny
     /// beside the points' spread. If distances of size `scale` suffer, this switches to differences and says so.
     bool sharpen(double scale);
 
+    /// Whether T has the range for these points, and the digits for distances of size `scale` among them.
+    bool resolves(double scale) const {
+        return sizeof(T) == sizeof(double) ||
+               (largest_norm_ > 1e-25 && largest_norm_ < 1e30 && scale > 1e-30 + 1e-8 * largest_norm_);
+    }
+
     /// The points less a central point.
-    View<const double> centred() const { return centred_; }
+    View<const T> centred() const { return centred_; }
     Index count() const { return centred_.rows; }
     const std::vector<Tile>& tiles() const { return tiles_; }
+    Index triangle_size() const { return triangle_size_; }
     Index lanes() const { return lanes_; }
 
     /// Calls `visit(tile, squared)` for every tile, on all threads. `squared` has no gaps. Only the last visit
@@ -101,17 +120,20 @@ public:
     }
 
 private:
+    bool has_products() const { return tiles_.size() == 1 && is_wide(centred_.rows, centred_.cols); }
     void lay_out(Index count, Index dimension);
-    void centre(View<const double> points);
-    View<double> distances(const Tile& tile);
-    void from_differences(const Tile& tile, View<double> squared) const;
-    void from_products(const Tile& tile, View<double> squared) const;
+    void centre_rows(View<const double> points);
+    void centre_and_multiply_columns(View<const double> points);
+    View<T> distances(const Tile& tile);
+    void from_differences(const Tile& tile, View<T> squared) const;
+    void from_products(const Tile& tile, View<T> squared) const;
     void use_differences();
 
-    Matrix<double> centred_;
+    Matrix<T> centred_;
     Matrix<double> origin_;
-    Matrix<double> coordinates_;  // centred_, transposed
-    Buffer<double> norms_;
+    Matrix<T> products_;     // of a lone wide tile: x·x′, then the parts that were added to it
+    Matrix<T> coordinates_;  // centred_, transposed
+    Buffer<T> norms_;
     double largest_norm_ = 0;
     bool by_differences_ = false;
 
@@ -127,7 +149,7 @@ private:
     Index visits_ = 0;
     std::atomic<bool> failed_ = false;
     Index triangle_size_ = 0;
-    Matrix<double> kept_;
+    Matrix<T> kept_;
     bool keeps_ = false;
     bool are_kept_ = false;
 };

@@ -156,6 +156,12 @@ int thread_count() {
     return pool().size();
 }
 
+Solitude::Solitude(bool alone) : before_(std::exchange(inside_task, inside_task || alone)) {}
+
+Solitude::~Solitude() {
+    inside_task = before_;
+}
+
 void detail::run_tasks(Index count, void (*call)(const void*, Index), const void* task) {
     if (count > 1 && !inside_task && pool().size() > 1 && pool().run(count, call, task)) return;
     for (Index i = 0; i < count; ++i) call(task, i);

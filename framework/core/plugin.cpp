@@ -1,6 +1,6 @@
 #include <steinlab/plugin.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 

@@ -3,7 +3,7 @@
 #include <steinlab/sampler.hpp>
 #include <steinlab/simd.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 namespace {

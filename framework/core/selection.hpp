@@ -19,6 +19,7 @@ struct Sifted {
 /// Counts the values below the bracket and copies those inside it to `kept`.
 /// With `above_diagonal`, it looks only at the elements (i, j) with j > i.
 Sifted sift(View<const double> values, bool above_diagonal, Bracket bracket, double* kept);
+Sifted sift(View<const float> values, bool above_diagonal, Bracket bracket, double* kept);
 
 /// The values of rank `first` and `second` (from 0; equal or neighbours) among `values`, which lie in `bracket`
 /// and are reordered. Fastest when they are spread evenly over it.

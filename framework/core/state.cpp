@@ -1,7 +1,7 @@
 #include <steinlab/errors.hpp>
 #include <steinlab/state.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 

@@ -8,7 +8,7 @@
 #include "libsvm.hpp"
 #include "table_dialect.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unicode/normalizer2.h>
 #include <boost/algorithm/string/predicate.hpp>
 

@@ -4,7 +4,7 @@
 
 #include <steinlab/errors.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,7 +1,7 @@
 #include <steinlab/model.hpp>
 #include <steinlab/parallel.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace steinlab {
 

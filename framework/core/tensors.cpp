@@ -4,7 +4,7 @@
 
 #include "shallow_json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cstring>

@@ -3,7 +3,7 @@
 #include "recipe.hpp"
 #include "schema.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 namespace {

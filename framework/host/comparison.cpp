@@ -5,7 +5,7 @@
 
 #include <steinlab/parallel.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 namespace {

@@ -4,7 +4,7 @@
 #include <steinlab/parallel.hpp>
 #include <steinlab/table.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>

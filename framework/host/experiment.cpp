@@ -2,7 +2,7 @@
 
 #include "stopwatch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 

@@ -2,7 +2,7 @@
 
 #include "scores.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -3,7 +3,7 @@
 #include <steinlab/errors.hpp>
 #include <steinlab/files.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <toml++/toml.h>
 
 #include <algorithm>

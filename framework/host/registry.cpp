@@ -3,7 +3,7 @@
 #include <steinlab/files.hpp>
 #include <steinlab/parallel.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <boost/dll/runtime_symbol_info.hpp>
 #include <boost/dll/shared_library.hpp>
 
@@ -90,7 +90,8 @@ void Registry::add(const std::string& kind, const std::string& name, std::functi
 }
 
 const steinlab_descriptor& Registry::adopt(const fs::path& path) {
-    const steinlab_descriptor& descriptor = open_library(absolute(path));
+    const std::filesystem::path whole = absolute(path);
+    const steinlab_descriptor& descriptor = open_library(whole);
     files_[{descriptor.kind, descriptor.name}] = absolute(path);
     return descriptor;
 }

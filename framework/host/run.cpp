@@ -3,7 +3,9 @@
 #include "checkpoint.hpp"
 #include "stopwatch.hpp"
 
-#include <fmt/core.h>
+#include <steinlab/parallel.hpp>
+
+#include <fmt/format.h>
 
 namespace steinlab {
 namespace {
@@ -84,8 +86,13 @@ void Run::take_step() {
     TraceRow row{results_.steps + 1, {}};
     const bool traced = is_traced(row.step, algorithm_.steps());
     const Stopwatch stepping;
-    algorithm_.step(results_.steps, traced ? &row.figures : nullptr);
-    row.seconds = results_.step_seconds += stepping.seconds();
+    {
+        const Solitude solitude(pacer_.is_alone());
+        algorithm_.step(results_.steps, traced ? &row.figures : nullptr);
+    }
+    const double seconds = stepping.seconds();
+    pacer_.record(seconds);
+    row.seconds = results_.step_seconds += seconds;
     assessment_->watch(++results_.steps);
     if (!traced) return;
     assessment_->trace(row);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "assessment.hpp"
+#include "pacer.hpp"
 
 namespace steinlab {
 
@@ -33,6 +34,7 @@ private:
     Algorithm& algorithm_;
     std::unique_ptr<Assessment> assessment_;
     Results results_;
+    Pacer pacer_;
 
     /// For early stopping: the algorithm's state at the best validation score, encoded.
     std::vector<char> best_state_;

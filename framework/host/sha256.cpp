@@ -1,6 +1,6 @@
 #include "sha256.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nettle/sha2.h>
 
 #include <array>

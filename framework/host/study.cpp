@@ -3,7 +3,7 @@
 #include "recipe.hpp"
 #include "results.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 namespace {

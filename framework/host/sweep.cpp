@@ -3,7 +3,7 @@
 #include "recipe.hpp"
 #include "schema.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 namespace {
@@ -72,10 +72,10 @@ Setting::List range_in(const Setting& table, const std::string& key) {
     return values;
 }
 
-const Setting::Table& table_in(const Setting& setting, const std::string& key, std::string_view wanted = "a table") {
+const Setting::Table& table_in(const Setting& setting, std::string_view key, std::string_view wanted = "a table") {
     const auto* entries = std::get_if<Setting::Table>(&setting.value);
     if (entries == nullptr || (entries->empty() && key != "sweep"))
-        throw InputError(fmt::format("{} must be {}.", cite(key, setting), wanted));
+        throw InputError(fmt::format("{} must be {}.", cite(std::string(key), setting), wanted));
     return *entries;
 }
 

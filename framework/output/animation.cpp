@@ -3,7 +3,7 @@
 #include "canvas.hpp"
 
 #include <cgif.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "page_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <boost/algorithm/string/replace.hpp>
 
 namespace steinlab {

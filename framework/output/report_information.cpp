@@ -3,7 +3,7 @@
 
 #include "report_sections.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -3,7 +3,7 @@
 #include <steinlab/statistics.hpp>
 #include "tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -3,7 +3,7 @@
 #include "report_sections.hpp"
 #include "study_tables.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 

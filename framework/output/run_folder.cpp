@@ -43,7 +43,10 @@ void RunFolder::require_unused(const fs::path& path) {
 }
 
 fs::path RunFolder::fresh_path(const std::string& name) {
-    const std::string stem = fmt::format("runs/{}-{:%Y%m%d-%H%M%S}", name, fmt::localtime(std::time(nullptr)));
+    const std::time_t now = std::time(nullptr);
+    std::tm local{};
+    localtime_r(&now, &local);
+    const std::string stem = fmt::format("runs/{}-{:%Y%m%d-%H%M%S}", name, local);
     fs::path path = stem;
     for (int number = 2; !make_folder(path); ++number) path = fmt::format("{}-{}", stem, number);
     return path;

@@ -1,6 +1,6 @@
 #include "study_tables.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <boost/algorithm/string/replace.hpp>
 
 namespace steinlab {

@@ -4,7 +4,7 @@
 #include <steinlab/files.hpp>
 #include <steinlab/tensors.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <png.h>
 #include <turbojpeg.h>
 #include <boost/algorithm/string/case_conv.hpp>

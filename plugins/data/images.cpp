@@ -5,7 +5,7 @@
 #include <steinlab/parallel.hpp>
 #include <steinlab/simd.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 
@@ -151,7 +151,7 @@ private:
 
     ImageSet read_files(const fs::path& path, Index limit) {
         std::vector<PictureFile> files =
-            is_directory(path) ? list_pictures(path) : std::vector<PictureFile>{{path, ""}};
+            is_directory(path) ? list_pictures(path) : std::vector(1, PictureFile{path, ""});
         for (const PictureFile& file : files) {
             if (file.label.empty() && !is_predicting_)
                 throw InputError(

@@ -1,7 +1,7 @@
 #include <steinlab/data.hpp>
 #include <steinlab/files.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <charconv>

@@ -2,7 +2,7 @@
 
 #include <steinlab/files.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

@@ -3,7 +3,7 @@
 #include "columns.hpp"
 #include "scaling.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 #include <steinlab/init.hpp>
 #include <steinlab/table.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -26,8 +26,9 @@ public:
             for (Index k = begin; k < end; ++k) {
                 x.assign(interaction.particles.columns(k, k + 1));
                 s.assign(interaction.scores.columns(k, k + 1));
-                kernels_[k]->forces({x, s, interaction.attraction, interaction.repulsion, interaction.adapt},
-                                    force.resize(phi.rows, 1));
+                Interaction alone = interaction.with(x, s);
+                alone.team = nullptr;
+                kernels_[k]->forces(alone, force.resize(phi.rows, 1));
                 for (Index i = 0; i < phi.rows; ++i) phi(i, k) = force.data[i];
             }
         });

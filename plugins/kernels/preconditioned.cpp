@@ -28,8 +28,7 @@ public:
                         form_ == "dense" ? Metric::Form::dense : Metric::Form::diagonal);
         metric_.whiten(interaction.particles, z_);
         metric_.pull(interaction.scores, g_);
-        kernel_->forces({z_, g_, interaction.attraction, interaction.repulsion, interaction.adapt, interaction.team},
-                        direction_);
+        kernel_->forces(interaction.with(z_, g_), direction_);
         metric_.push(direction_, phi);
     }
 

@@ -1,7 +1,7 @@
 #include <steinlab/layer.hpp>
 #include <steinlab/simd.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace {
 

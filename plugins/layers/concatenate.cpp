@@ -1,6 +1,6 @@
 #include <steinlab/layer.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace {
 

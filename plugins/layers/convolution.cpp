@@ -4,7 +4,7 @@
 #include <steinlab/simd.hpp>
 #include <steinlab/tensors.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <dnnl.hpp>
 #include <map>

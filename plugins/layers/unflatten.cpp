@@ -2,7 +2,7 @@
 
 #include <steinlab/tensors.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace {
 

@@ -1,7 +1,7 @@
 #include <steinlab/model.hpp>
 #include <steinlab/product.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace {
 

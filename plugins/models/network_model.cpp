@@ -2,7 +2,7 @@
 
 #include <steinlab/statistics.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 

@@ -1,7 +1,7 @@
 #include "auto/hybrid.hpp"
 #include "auto/tuned_network.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace {
 

@@ -5,7 +5,7 @@
 #include <steinlab/sampler.hpp>
 #include <steinlab/schedule.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace {
 
@@ -24,6 +24,10 @@ public:
         options.add("schedule", schedule_, "Weight of the attraction along the run");
         options.add("attraction", attraction_, "Weight of the pull towards high density").at_least(0);
         options.add("repulsion", repulsion_, "Weight of the push between particles").at_least(0);
+        options
+            .add("precision", precision_,
+                 "Of a radial kernel's work on the pairs; particles and scores stay in float64")
+            .one_of({"float64", "float32"});
         options.add("noise", noise_, "Makes each particle a Markov chain, which is exact as the rate goes to 0");
         options
             .add("draws", length_,
@@ -57,7 +61,8 @@ public:
         const double gamma = schedule_->at(step, steps_);
         if (!std::isfinite(gamma))
             throw std::runtime_error(fmt::format("At step {}, the schedule gives {}.", step + 1, gamma));
-        const Interaction interaction{particles_, scores_, gamma * attraction_, repulsion_, !diffusion_, team_};
+        const Interaction interaction{particles_,  scores_, gamma * attraction_,     repulsion_,
+                                      !diffusion_, team_,   precision_ == "float32", step};
         try {
             if (diffusion_) diffusion_->fit(particles_, step);
             kernel_->forces(interaction, direction_);
@@ -140,6 +145,7 @@ private:
     Slot<Schedule> schedule_{"constant"};
     double attraction_ = 1;
     double repulsion_ = 1;
+    std::string precision_ = "float64";
     bool noise_ = false;
     std::optional<int> length_;
 

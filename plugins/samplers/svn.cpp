@@ -5,7 +5,7 @@
 #include <steinlab/product.hpp>
 #include <steinlab/sampler.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <Eigen/Eigenvalues>
 
 #include <numeric>

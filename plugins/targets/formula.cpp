@@ -3,7 +3,7 @@
 
 #include <steinlab/density.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 

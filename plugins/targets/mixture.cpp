@@ -2,7 +2,7 @@
 
 #include <steinlab/target.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <numeric>

@@ -2,7 +2,7 @@
 
 #include <steinlab/product.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <Eigen/Cholesky>
 
 namespace steinlab {

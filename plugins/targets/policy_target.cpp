@@ -1,6 +1,6 @@
 #include "policy_target.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

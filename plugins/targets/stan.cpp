@@ -2,7 +2,7 @@
 #include <steinlab/target.hpp>
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <mutex>

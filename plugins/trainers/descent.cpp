@@ -2,7 +2,7 @@
 
 #include <steinlab/parallel.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 

@@ -2,7 +2,7 @@
 #include "fisher_parts.hpp"
 #include "surgery.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 namespace {

@@ -1,7 +1,7 @@
 #include "moment_layer.hpp"
 #include "surgery.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace {
 

@@ -1,6 +1,6 @@
 #include "surgery.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 namespace steinlab {

@@ -4,7 +4,7 @@
 #include <steinlab/batches.hpp>
 #include <steinlab/schedule.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace {
 

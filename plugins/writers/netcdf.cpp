@@ -1,6 +1,6 @@
 #include <steinlab/writer.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <netcdf.h>
 #include <netcdf_mem.h>
 

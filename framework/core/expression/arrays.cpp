@@ -3,7 +3,7 @@
 
 #include <steinlab/errors.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -2,7 +2,7 @@
 
 #include <steinlab/errors.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <unordered_set>
 #include <utility>

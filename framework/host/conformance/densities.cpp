@@ -6,7 +6,7 @@
 #include <steinlab/distribution.hpp>
 #include <steinlab/sampler.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 namespace {

@@ -3,7 +3,7 @@
 #include <steinlab/parallel.hpp>
 #include <steinlab/radial.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab {
 namespace {

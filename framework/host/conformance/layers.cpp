@@ -3,7 +3,7 @@
 #include <steinlab/network.hpp>
 #include <steinlab/parallel.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

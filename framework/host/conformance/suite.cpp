@@ -7,7 +7,7 @@
 #include <steinlab/schedule.hpp>
 #include <steinlab/writer.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

@@ -18,6 +18,20 @@ struct Interaction {
     bool adapt = true;
     /// Other processes that make the same call, and can share the work.
     const Team* team = nullptr;
+    /// Whether the pairs may be worked out in float32.
+    bool is_single = false;
+    /// For a kernel that draws new random numbers at each step.
+    Index step = 0;
+    /// If the particles are a random sample of so many, φ should estimate the force of all of those.
+    Index population = 0;
+
+    /// The same, for other particles or in other coordinates.
+    Interaction with(View<const double> new_particles, View<const double> new_scores) const {
+        Interaction other = *this;
+        other.particles = new_particles;
+        other.scores = new_scores;
+        return other;
+    }
 };
 
 /// The kernel of SVGD, in full generality. For a function of distance derive from `Radial` (radial.hpp) instead.

@@ -9,6 +9,18 @@ namespace steinlab {
 STEINLAB_API void set_thread_count(int threads);
 STEINLAB_API int thread_count();
 
+/// While one exists with `alone` set, this thread does all the tasks of its `parallel_for` itself.
+class STEINLAB_API Solitude {
+public:
+    explicit Solitude(bool alone);
+    Solitude(const Solitude&) = delete;
+    Solitude& operator=(const Solitude&) = delete;
+    ~Solitude();
+
+private:
+    bool before_;
+};
+
 namespace detail {
 STEINLAB_API void run_tasks(Index count, void (*call)(const void*, Index), const void* task);
 }

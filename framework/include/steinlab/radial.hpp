@@ -16,15 +16,16 @@ struct Profile {
 };
 
 /// A tile of `size` squared distances, and where the profile at u = squared / bandwidth goes.
+template <class T>
 struct ProfileTile {
     Index size;
-    const double* squared;
+    const T* squared;
     double bandwidth;
     /// May be `squared` itself.
-    double* value;
+    T* value;
     /// Null if not wanted; `curvature` is wanted only together with `slope`.
-    double* slope = nullptr;
-    double* curvature = nullptr;
+    T* slope = nullptr;
+    T* curvature = nullptr;
 };
 
 /// Core's side of `Radial`.
@@ -34,12 +35,13 @@ public:
     ~RadialKernel() override;
 
     /// Called from several threads.
-    virtual void profile(const ProfileTile& tile) const = 0;
+    virtual void profile(const ProfileTile<double>& tile) const = 0;
+    virtual void profile(const ProfileTile<float>& tile) const = 0;
     /// Whether f′ = −f, which saves one of the two matrix products.
     virtual bool is_exponential() const { return false; }
 
     /// h for these particles, by the rule that the recipe chose.
-    double fit_bandwidth(View<const double> particles, const Team* team = nullptr);
+    double fit_bandwidth(View<const double> particles);
 
     void declare_kind(Options& options) final;
     void forces(const Interaction& interaction, View<double> phi) final;
@@ -48,18 +50,27 @@ public:
 private:
     struct Workspace;
 
+    /// Loads the pairs, and fits the bandwidth if that is asked for. False if their precision is too low.
+    template <class Pairs>
+    bool fit(const Interaction& interaction, Pairs& pairs);
+
     NumberOrText rule_ = "median";
     double factor_ = 1;
     double bandwidth_ = 1;
     std::unique_ptr<Workspace> workspace_;
 };
 
-/// Base of a radial kernel, which defines `template <class T> Profile<T> at(T u) const` for u ≥ 0.
-/// All three values must be finite there.
+/// Base of a radial kernel, which defines `template <class T> Profile<T> at(T u) const` for u ≥ 0, with T float or
+/// double. All three values must be finite there.
 template <class Self>
 class Radial : public RadialKernel {
 public:
-    void profile(const ProfileTile& tile) const final {
+    void profile(const ProfileTile<double>& tile) const final { serve(tile); }
+    void profile(const ProfileTile<float>& tile) const final { serve(tile); }
+
+private:
+    template <class T>
+    void serve(const ProfileTile<T>& tile) const {
         if (tile.curvature != nullptr) {
             fill<2>(tile);
         } else if (tile.slope != nullptr) {
@@ -69,11 +80,10 @@ public:
         }
     }
 
-private:
-    template <int Order>
-    void fill(const ProfileTile tile) const {
+    template <int Order, class T>
+    void fill(const ProfileTile<T> tile) const {
         const auto* self = static_cast<const Self*>(this);
-        const double inverse = 1 / tile.bandwidth;
+        const auto inverse = static_cast<T>(1 / tile.bandwidth);
         vector_for(tile.size, [=](Index i) {
             const auto [value, slope, curvature] = self->at(tile.squared[i] * inverse);
             tile.value[i] = value;

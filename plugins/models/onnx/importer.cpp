@@ -2,7 +2,7 @@
 
 #include "constants.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <set>

@@ -2,7 +2,7 @@
 
 #include <steinlab/errors.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numbers>
 

@@ -1,7 +1,7 @@
 // The part of Scope that applies distributions.
 #include "scope.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab::formula {
 namespace {

@@ -1,6 +1,6 @@
 #include "posterior.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab::formula {
 namespace {

@@ -3,7 +3,7 @@
 #include "functions.hpp"
 #include "indexing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab::formula {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "functions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace steinlab::formula {
 

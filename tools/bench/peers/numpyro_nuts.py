@@ -92,6 +92,11 @@ def kilpisjarvi(d: Data) -> None:
     sample("y", dist.Normal(alpha + beta * d["x"], sigma), obs=d["y"])
 
 
+def logistic(data: Any) -> None:
+    b = sample("b", dist.Normal(0, 1).expand([data["X"].shape[1]]))
+    sample("y", dist.BernoulliLogits(data["X"] @ b), obs=data["y"])
+
+
 MODELS: dict[str, Callable[[Data], None]] = {
     "blr": blr,
     "eight_schools_noncentered": schools,
@@ -103,6 +108,7 @@ MODELS: dict[str, Callable[[Data], None]] = {
     "logmesquite": mesquite,
     "low_dim_gauss_mix": mixture,
     "nes": nes,
+    "logistic": logistic,
 }
 
 

@@ -1,39 +1,18 @@
-"""Vectorised NumPy versions of the methods, for their speed alone.
-
-`methods.py NAME BOSTON.csv` prints the seconds for one step, three times. The sizes are those of tools/bench.
-"""
+"""Vectorised NumPy versions of the methods and models, for their speed alone. Each returns a step."""
 
 import itertools
-import sys
-import timeit
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, ndtr, softmax
 
+from peers.kernels import gram_forces, random, rbf, squared_distances, stepper
+
 Step = Callable[[], object]
-random = np.random.default_rng(0)
 
 
-def squared_distances(x: Any) -> Any:
-    norms = (x * x).sum(1)
-    return norms + norms[:, None] - 2 * x @ x.T
-
-
-def svgd_direction(x: Any, score: Any, h: float | None = None) -> tuple[Any, Any]:
-    squared = squared_distances(x)
-    h = h or np.median(squared) / np.log(len(x) + 1)
-    k = np.exp(squared / -h)
-    return (k @ (score - 2 / h * x) + 2 / h * k.sum(1)[:, None] * x) / len(x), k
-
-
-def table() -> Any:
-    rows = np.loadtxt(sys.argv[2], delimiter=",", skiprows=1)[:455]
-    return (rows - rows.mean(0)) / rows.std(0)
-
-
-def svn(n: int = 100, d: int = 10) -> Step:
+def svn(n: int, d: int) -> Step:
     x = random.normal(size=(n, d))
 
     def step() -> None:
@@ -50,7 +29,7 @@ def svn(n: int = 100, d: int = 10) -> Step:
     return step
 
 
-def npv(n: int = 10, d: int = 10) -> Step:
+def npv(n: int, d: int) -> Step:
     mu, v, history, count = random.normal(size=(n, d)), np.ones(n), np.ones((n, d)), itertools.count()
 
     def step() -> None:
@@ -67,7 +46,7 @@ def npv(n: int = 10, d: int = 10) -> Step:
     return step
 
 
-def slice_sweep(n: int = 100, d: int = 10) -> Step:
+def slice_sweep(n: int, d: int) -> Step:
     x = random.normal(size=(n, d))
 
     def height(rows: Any, k: int, places: Any) -> Any:
@@ -96,33 +75,44 @@ def slice_sweep(n: int = 100, d: int = 10) -> Step:
     return step
 
 
-def sgld(n: int = 100) -> Step:
-    rows, theta = table(), random.normal(size=(n, 15))
-    inputs, y = np.column_stack([np.delete(rows, 3, 1), np.ones(455)]), rows[:, 3] > 0
+def logistic_score(table: Any) -> Callable[[Any], Any]:
+    inputs, y = np.column_stack([table[:, :-1], np.ones(len(table))]), table[:, -1]
+
+    def score(theta: Any) -> Any:
+        batch, w, precision = random.integers(len(y), size=100), theta[:, :-1], np.exp(theta[:, -1:])
+        weights = (y[batch] - expit(w @ inputs[batch].T)) @ inputs[batch] * (len(y) / 100) - precision * w
+        return np.hstack([weights, w.shape[1] / 2 + 1 - precision * (0.01 + (w * w).sum(1, keepdims=True) / 2)])
+
+    return score
+
+
+def logistic_svgd(table: Any, n: int) -> Step:
+    return stepper(rbf, n, table.shape[1] + 1, logistic_score(table))
+
+
+def sgld(table: Any, n: int) -> Step:
+    score, theta = logistic_score(table), random.normal(size=(n, table.shape[1] + 1))
 
     def step() -> None:
-        batch, w, precision = random.integers(455, size=100), theta[:, :-1], np.exp(theta[:, -1:])
-        weights = (y[batch] - expit(w @ inputs[batch].T)) @ inputs[batch] * 4.55 - precision * w
-        score = np.hstack([weights, 8 - precision * (0.01 + (w * w).sum(1, keepdims=True) / 2)])
-        theta[:] += 1e-3 * score + np.sqrt(2e-3) * random.normal(size=theta.shape)
+        theta[:] += 1e-5 * score(theta) + np.sqrt(2e-5) * random.normal(size=theta.shape)
 
     return step
 
 
-def noisy_svgd(n: int = 100, d: int = 10) -> Step:
+def noisy_svgd(n: int, d: int) -> Step:
     x, count = random.normal(size=(n, d)), itertools.count()
 
     def step() -> None:
-        phi, k = svgd_direction(x, -x, 4.0 if next(count) % 2 else None)  # half the steps are a warm-up
+        phi, k = gram_forces(x, -x, 4.0 if next(count) % 2 else None)  # half the steps are a warm-up
         x[:] += 0.05 * phi + np.sqrt(0.1 / n) * np.linalg.cholesky(k + 1e-8 * np.eye(n)) @ random.normal(size=x.shape)
 
     return step
 
 
-def pbp() -> Step:
+def pbp(rows: Any, units: int) -> Step:
     """A pass, without the updates of the two precisions."""
-    rows = table()
-    m1, m2 = random.normal(size=(50, 14)) / 14**0.5, random.normal(size=51) / 51**0.5
+    d, k = rows.shape[1], units + 1
+    m1, m2 = random.normal(size=(units, d)) / d**0.5, random.normal(size=k) / k**0.5
     v1, v2 = np.full_like(m1, 1.2), np.full_like(m2, 1.2)
 
     def learn(m: Any, v: Any, by_mean: Any, by_variance: Any) -> None:
@@ -131,25 +121,25 @@ def pbp() -> Step:
         np.copyto(v, after, where=after > 0)
 
     def step() -> None:
-        a, b = np.ones(51), np.zeros(51)
-        for x, y in zip(np.column_stack([rows[:, :-1], np.ones(455)]) / 14**0.5, rows[:, -1], strict=True):
+        a, b = np.ones(k), np.zeros(k)
+        for x, y in zip(np.column_stack([rows[:, :-1], np.ones(len(rows))]) / d**0.5, rows[:, -1], strict=True):
             mean, sd = m1 @ x, np.sqrt(v1 @ (x * x))
             chance, height = ndtr(mean / sd), np.exp(-((mean / sd) ** 2) / 2) * 0.3989423
-            a[:50] = mean * chance + sd * height
-            b[:50] = (mean - a[:50]) * a[:50] + sd * sd * chance
-            total = (v2 @ (b + a * a) + m2 * m2 @ b) / 51 + 0.1
-            g = (y - m2 @ a / 51**0.5) / total
-            g, h = g / 51**0.5, (g * g - 1 / total) / 102
-            by_a, by_b = (g * m2 + 2 * h * v2 * a)[:50], h * (v2 + m2 * m2)[:50]
+            a[:units] = mean * chance + sd * height
+            b[:units] = (mean - a[:units]) * a[:units] + sd * sd * chance
+            total = (v2 @ (b + a * a) + m2 * m2 @ b) / k + 0.1
+            g = (y - m2 @ a / k**0.5) / total
+            g, h = g / k**0.5, (g * g - 1 / total) / (2 * k)
+            by_a, by_b = (g * m2 + 2 * h * v2 * a)[:units], h * (v2 + m2 * m2)[:units]
             learn(m2, v2, g * a + 2 * h * m2 * b, h * (b + a * a))
-            by_mean = by_a * chance + by_b * 2 * a[:50] * (1 - chance)
-            by_variance = by_a * height / sd / 2 + by_b * (chance - a[:50] * height / sd)
+            by_mean = by_a * chance + by_b * 2 * a[:units] * (1 - chance)
+            by_variance = by_a * height / sd / 2 + by_b * (chance - a[:units] * height / sd)
             learn(m1, v1, np.outer(by_mean, x), np.outer(by_variance, x * x))
 
     return step
 
 
-def policy(n: int = 16, episodes: int = 16, turns: int = 200) -> Step:
+def policy(n: int, episodes: int = 16, turns: int = 200) -> Step:
     """Policies that already balance the pole, so that all episodes run to the end, as most of ours do."""
     w1, w2 = np.tile([[0.1], [0.3], [5.0], [1.0]], (n, 1, 16)), np.tile([-1.0, 1.0], (n, 16, 1))
 
@@ -171,12 +161,12 @@ def policy(n: int = 16, episodes: int = 16, turns: int = 200) -> Step:
         hidden, states = hidden.reshape(n, -1, 16), states.reshape(n, -1, 4)
         inner = pulls @ w2.transpose(0, 2, 1) * (1 - hidden**2)
         score = np.hstack([(a.transpose(0, 2, 1) @ b).reshape(n, -1) for a, b in ((states, inner), (hidden, pulls))])
-        svgd_direction(random.normal(size=score.shape), score)
+        gram_forces(random.normal(size=score.shape), score)
 
     return step
 
 
-def fit_test(n: int = 5000, d: int = 10) -> Step:
+def fit_test(n: int, d: int) -> Step:
     x = random.normal(size=(n, d))
 
     def step() -> None:
@@ -189,11 +179,3 @@ def fit_test(n: int = 5000, d: int = 10) -> Step:
         np.mean((weights @ u.astype(np.float32) * weights).sum(1) >= u.mean())
 
     return step
-
-
-if __name__ == "__main__":
-    makers: list[Callable[[], Step]] = [svn, npv, sgld, noisy_svgd, pbp, policy, fit_test]
-    timer = timeit.Timer(({maker.__name__: maker for maker in makers} | {"slice": slice_sweep})[sys.argv[1]]())
-    number = timer.autorange()[0]
-    for seconds in timer.repeat(3, number):
-        print(seconds / number)
