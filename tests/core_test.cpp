@@ -137,4 +137,21 @@ TEST_CASE("The pacer settles on the faster way, follows a change, and is not mis
     CHECK(mean_time(8e-4, 5e-4, 0.9999) < 5.2e-4);
 }
 
+TEMPLATE_TEST_CASE("decay_exp agrees with the standard exp, stops at its floor and keeps NaN", "", float, double) {
+    const TestType floor = sizeof(TestType) == 8 ? -600 : -60;
+    on_every_instruction_set([&] {
+        std::vector<TestType> x{NAN, -HUGE_VALF, 0};
+        Random random(1);
+        while (x.size() < 10'000) x.push_back(floor * static_cast<TestType>(std::pow(random.uniform(), 3)));
+        std::vector<TestType> y(x.size());
+        vector_for(std::ssize(x), [from = x.data(), to = y.data()](Index i) { to[i] = decay_exp(from[i]); });
+        CHECK(std::isnan(y[0]));
+        CHECK(y[2] == 1);
+        long double worst = 0;
+        for (std::size_t i = 1; i < x.size(); ++i)
+            worst = std::max(worst, std::abs(y[i] / std::exp(static_cast<long double>(std::max(x[i], floor))) - 1));
+        CHECK(worst < 2 * std::numeric_limits<TestType>::epsilon());
+    });
+}
+
 }  // namespace steinlab::testing

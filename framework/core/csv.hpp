@@ -56,20 +56,22 @@ inline std::string_view trimmed(std::string_view text) {
     return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
 }
 
-/// The finite number that the whole cell spells with this decimal mark, if any.
-inline std::optional<double> parse_number(std::string_view cell, char decimal) {
+/// The finite number that the whole cell spells with a decimal point, if any.
+[[gnu::always_inline]] inline std::optional<double> parse_number(std::string_view cell) {
     if (cell.size() == 1 && cell[0] >= '0' && cell[0] <= '9') return cell[0] - '0';
-    if (decimal == ',') {
-        if (cell.find('.') != std::string_view::npos) return std::nullopt;
-        std::string pointed(cell);
-        std::ranges::replace(pointed, ',', '.');
-        return parse_number(pointed, '.');
-    }
     if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
     double value = 0;
     const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
     if (error != std::errc() || end != cell.data() + cell.size() || !std::isfinite(value)) return std::nullopt;
     return value;
+}
+
+inline std::optional<double> parse_number(std::string_view cell, char decimal) {
+    if (decimal != ',') return parse_number(cell);
+    if (cell.find('.') != std::string_view::npos) return std::nullopt;
+    std::string pointed(cell);
+    std::ranges::replace(pointed, ',', '.');
+    return parse_number(pointed);
 }
 
 /// Whether a cell is one of the usual ways to say "no value".

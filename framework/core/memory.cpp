@@ -2,12 +2,23 @@
 #include <steinlab/memory.hpp>
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <fstream>
+#include <memory>
 
 namespace steinlab {
+
+void* detail::allocate(std::size_t bytes) {
+    void* memory = ::operator new (bytes, std::align_val_t{64});
+    // Huge pages spare a large array most of its page faults.
+    constexpr std::size_t page = 2 << 20;
+    if (void* start = memory; bytes >= 2 * page && std::align(page, page, start, bytes) != nullptr)
+        madvise(start, bytes / page * page, MADV_HUGEPAGE);
+    return memory;
+}
 
 double memory_limit() {
     static const double limit = [] {

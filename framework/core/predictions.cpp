@@ -27,6 +27,14 @@ struct Mixture {
                static_cast<double>(2 * size);
     }
 
+    double density(double y) const {
+        const double sum = vector_sum(size, [*this, y](Index m) {
+            const double inverse = 1 / sds[m];
+            return decay_exp(-(y - means[m]) * (y - means[m]) * inverse * inverse / 2) * inverse;
+        });
+        return sum / std::sqrt(2 * std::numbers::pi) / static_cast<double>(size);
+    }
+
     double log_density(double y, std::span<double> scratch) const {
         double* logs = scratch.data();
         vector_for(size, [*this, y, logs](Index m) {
@@ -36,20 +44,24 @@ struct Mixture {
         return log_mean_exp(scratch);
     }
 
-    /// Newton's method inside a shrinking bracket.
-    double quantile(double level, std::span<double> scratch) const {
+    /// Newton's method inside a shrinking bracket, from the quantile of a normal with the same moments, `z` sds out.
+    double quantile(double level, double z) const {
         double low = means[0];
         double high = means[0];
         for (Index m = 0; m < size; ++m) {
             low = std::min(low, means[m] - 3 * sds[m]);
             high = std::max(high, means[m] + 3 * sds[m]);
         }
-        double y = (low + high) / 2;
+        const auto count = static_cast<double>(size);
+        const double centre = vector_sum(size, [*this](Index m) { return means[m]; }) / count;
+        const double spread = vector_sum(
+            size, [*this, centre](Index m) { return (means[m] - centre) * (means[m] - centre) + sds[m] * sds[m]; });
+        double y = std::clamp(centre + z * std::sqrt(spread / count), low, high);
         for (int round = 0; round < 100; ++round) {
             const double excess = cdf(y) - level;
             if (std::abs(excess) < 1e-9) break;
             (excess < 0 ? low : high) = y;
-            y -= excess / std::exp(log_density(y, scratch));
+            y -= excess / density(y);
             if (!(low < y && y < high)) y = (low + high) / 2;
         }
         return y;
@@ -72,8 +84,8 @@ struct Summary {
         result.log_likelihood[at] = mixture.log_density(scaled, scratch) - std::log(unit.scale);
         if (detail == Detail::scores) return;
         result.rank[at] = mixture.cdf(scaled);
-        result.lower[at] = unit.centre + unit.scale * mixture.quantile(tail, scratch);
-        result.upper[at] = unit.centre + unit.scale * mixture.quantile(1 - tail, scratch);
+        result.lower[at] = unit.centre + unit.scale * mixture.quantile(tail, -1.645);
+        result.upper[at] = unit.centre + unit.scale * mixture.quantile(1 - tail, 1.645);
     }
 
     /// Every row draws from the same stream, so that equal rows get equal predictions.
@@ -90,8 +102,7 @@ struct Summary {
         const Index rounds = divide_up(detail == Detail::scores ? draws / 16 : draws, members.rows);
         Random random;
         std::vector<double> values(rounds * members.rows);
-        for (Index k = 0; k < std::ssize(values); ++k)
-            values[k] = ensemble.draw(random, members.row(k / rounds).subspan(2));
+        ensemble.draw(random, members.columns(2, members.cols), {values.data(), members.rows, rounds});
         sort_numbers(values);
         if (!has_mean) result.mean[at] = quantile_of_sorted(values, 0.5);
         if (detail == Detail::scores) return;

@@ -1,3 +1,4 @@
+#include <steinlab/simd.hpp>
 #include <steinlab/statistics.hpp>
 
 #include <hwy/contrib/sort/vqsort.h>
@@ -8,7 +9,8 @@ namespace steinlab {
 
 void sort_numbers(std::span<double> values) {
     thread_local const hwy::Sorter sorter;
-    if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return;
+    if (vector_sum(std::ssize(values), [first = values.data()](Index i) { return Index{std::isnan(first[i])}; }) > 0)
+        return;
     sorter(values.data(), values.size(), hwy::SortAscending());
 }
 

@@ -76,37 +76,51 @@ struct ChunkReader {
     Index column = 0;
     Index filled = 0;  // one past the last cell that is not empty
     bool is_comment = false;
+    bool has_words = false;
     std::string error{};
+    /// Spares most words the lock.
+    std::unordered_map<std::string, double> known{};
+    std::string word{};
 
-    void cell(std::string_view text) {
-        std::optional<double> number = parse_number(text, decimal);
-        if (!number) {
-            text = trimmed(text);
-            number = parse_number(text, decimal);
-            if (column == 0) is_comment = text.starts_with('#');
-        }
-        if (column < table.cells.cols) table.cells(at, column) = number ? *number : words.cell_for(text);
+    double cell_for(std::string_view text) {
+        const auto [entry, is_new] = known.try_emplace(word.assign(text));
+        return is_new ? entry->second = words.cell_for(text) : entry->second;
+    }
+
+    [[gnu::noinline]] void other_cell(std::string_view text) {
+        text = trimmed(text);
+        const std::optional<double> number = parse_number(text, decimal);
+        if (column == 0) is_comment = text.starts_with('#');
+        if (column < table.cells.cols) table.cells(at, column) = number ? *number : cell_for(text);
+        has_words = true;
         ++column;
         if (!text.empty()) filled = column;
+    }
+
+    void cell(std::string_view text) {
+        const std::optional<double> number = decimal != ',' ? parse_number(text) : std::nullopt;
+        if (!number || column >= table.cells.cols) return other_cell(text);
+        table.cells(at, column) = *number;
+        filled = ++column;
     }
 
     void row(Index line) {
         const Index width = table.cells.cols;
         if (column >= width && filled <= width && filled > 0) {
-            for (Index k = 0; k < width; ++k) non_numbers[k] += std::isnan(table.cells(at, k)) ? 1 : 0;
+            for (Index k = 0; has_words && k < width; ++k) non_numbers[k] += std::isnan(table.cells(at, k)) ? 1 : 0;
             table.lines[at++] = line;
         } else if (filled > 0 && !is_comment && error.empty()) {
             error = fmt::format("{}:{}: this row has {} cell{}, and the table has {} columns.", table.path.string(),
                                 line, column, column == 1 ? "" : "s", width);
         }
         column = filled = 0;
-        is_comment = false;
+        is_comment = has_words = false;
     }
 };
 
 /// Cuts the text at line ends outside quotes. Each chunk gets room for as many rows as it can hold.
 std::vector<Chunk> cut(std::string_view text, Index line, Index width, Index& room) {
-    constexpr std::size_t chunk_bytes = 1 << 20;
+    const std::size_t chunk_bytes = std::clamp<std::size_t>(text.size() / 8, 1 << 15, 1 << 20);
     std::vector<Chunk> chunks;
     room = 0;
     while (!text.empty()) {
@@ -167,6 +181,7 @@ void read_rows(std::string_view text, const Dialect& dialect, Table& table) {
     table.cells.rows = rows;
     table.lines.resize(rows);
     table.words = std::move(words.list);
+    std::ranges::transform(table.words, std::back_inserter(table.missing_words), spells_missing);
 }
 
 /// Drops a first column of row names and any empty columns, and names the other unnamed ones by their place.
@@ -261,7 +276,7 @@ std::string Table::text(Index row, Index column) const {
 
 bool Table::is_missing(Index row, Index column) const {
     const double cell = cells(row, column);
-    return std::isnan(cell) && spells_missing(words[word_of(cell)]);
+    return std::isnan(cell) && missing_words[word_of(cell)];
 }
 
 std::string Table::locate(Index row, Index column) const {

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace steinlab {
 namespace {
@@ -23,11 +24,15 @@ bool looks_numeric(const std::string& word) {
 }  // namespace
 
 Categories find_categories(const Table& table, Index column, std::span<const Index> rows, bool trusted) {
-    const auto key = [&](Index row) { return std::bit_cast<std::uint64_t>(table.cells(row, column)); };
-    std::unordered_map<std::uint64_t, int> codes;
+    // One pass over the table numbers the cells as they first appear.
+    Categories result{{}, std::vector<int>(table.cells.rows, -1)};
+    std::unordered_map<std::uint64_t, int> seen;
     std::vector<Index> firsts;
     for (const Index row : rows) {
-        if (codes.try_emplace(key(row), 0).second) firsts.push_back(row);
+        const auto [entry, is_new] =
+            seen.try_emplace(std::bit_cast<std::uint64_t>(table.cells(row, column)), firsts.size());
+        if (is_new) firsts.push_back(row);
+        result.codes[row] = entry->second;
     }
     const auto rank = [&](Index row) {
         const double cell = table.cells(row, column);
@@ -35,7 +40,7 @@ Categories find_categories(const Table& table, Index column, std::span<const Ind
     };
     std::ranges::sort(firsts, {}, rank);
 
-    Categories result{{}, std::vector<int>(table.cells.rows, -1)};
+    std::vector<int> codes(firsts.size());
     std::map<std::string, std::string> spellings;
     for (const Index row : firsts) {
         const std::string label = table.text(row, column);
@@ -47,9 +52,9 @@ Categories find_categories(const Table& table, Index column, std::span<const Ind
                                          table.locate(row, column), label, earlier));
         }
         if (result.labels.empty() || result.labels.back() != label) result.labels.push_back(label);
-        codes[key(row)] = static_cast<int>(result.labels.size()) - 1;
+        codes[result.codes[row]] = static_cast<int>(result.labels.size()) - 1;
     }
-    for (const Index row : rows) result.codes[row] = codes[key(row)];
+    for (const Index row : rows) result.codes[row] = codes[result.codes[row]];
     return result;
 }
 
@@ -58,8 +63,10 @@ bool holds_words(const Table& table, Index column, std::span<const Index> rows) 
     const auto is_word = [&](Index row) { return std::isnan(table.cells(row, column)); };
     const Index words = std::ranges::count_if(rows, is_word);
     if (words == 0) return false;
+    std::unordered_set<std::uint64_t> seen;
     const auto is_doubtful = [&](Index row) {
-        return is_word(row) && (words < std::ssize(rows) || looks_numeric(table.text(row, column)));
+        const auto is_new = [&] { return seen.insert(std::bit_cast<std::uint64_t>(table.cells(row, column))).second; };
+        return is_word(row) && (words < std::ssize(rows) || (is_new() && looks_numeric(table.text(row, column))));
     };
     const auto doubtful = std::ranges::find_if(rows, is_doubtful);
     if (doubtful == rows.end()) return true;

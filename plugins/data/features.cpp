@@ -2,6 +2,8 @@
 
 #include "columns.hpp"
 
+#include <steinlab/parallel.hpp>
+
 #include <fmt/format.h>
 
 namespace steinlab {
@@ -40,10 +42,12 @@ View<const double> encode_features(const Table& table, std::span<const Feature> 
         throw InputError(fmt::format("{}: {} rows of {} features are more than the limit of 2^30 numbers.",
                                      table.path.string(), table.cells.rows, width));
     }
-    storage = Matrix<double>(table.cells.rows, width);
-    for (const Index row : rows) {
-        for (Index k = 0; k < width; ++k) storage(row, k) = features[k].category ? 0 : table.cells(row, columns[k]);
-    }
+    storage.resize(table.cells.rows, width);
+    parallel_blocks(storage.rows, static_cast<double>(width), [&](Index begin, Index end) {
+        for (Index row = begin; row < end; ++row) {
+            for (Index k = 0; k < width; ++k) storage(row, k) = features[k].category ? 0 : table.cells(row, columns[k]);
+        }
+    });
     for (Index first = 0, end = 0; first < width; first = end) {
         std::vector<std::string> known;
         while (end < width && columns[end] == columns[first]) known.push_back(features[end++].category.value_or(""));

@@ -21,6 +21,13 @@ struct Normal final : Distribution {
         const auto [mu, sigma] = unpack<2>(arguments);
         return mu + sigma * random.normal();
     }
+
+    void draw_many(Random& random, View<const double> arguments, View<double> values) const override {
+        random.normals(values.flat());
+        for (Index i = 0; i < values.rows; ++i) {
+            for (double& value : values.row(i)) value = arguments(i, 0) + arguments(i, 1) * value;
+        }
+    }
 };
 
 }  // namespace

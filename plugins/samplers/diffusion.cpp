@@ -1,8 +1,8 @@
 #include "diffusion.hpp"
 
-#include "../kernels/columns.hpp"
 #include "cholesky.hpp"
 
+#include <steinlab/parallel.hpp>
 #include <steinlab/product.hpp>
 
 namespace steinlab {
@@ -12,8 +12,7 @@ Diffusion::Diffusion(RadialKernel& kernel, Index particles, Index dimension, Ind
       random_(random),
       draws_(particles, length, dimension, false),
       root_(particles, divide_up(particles, 8) * 8),
-      noise_(particles, dimension),
-      norms_(root_.cols) {
+      noise_(particles, dimension) {
     draws_.thinning = steps / 2 / length;
     warmup_ = steps - draws_.thinning * length;
 }
@@ -26,20 +25,15 @@ void Diffusion::fit(View<const double> particles, Index step) {
 
 void Diffusion::shake(View<const double> particles, Index step, double rate, View<double> next) {
     const Index n = particles.rows;
-    column_means(particles, centre_);
-    subtract(particles, centre_, centred_);
     const View<double> k = root_;  // its spare columns make whole vectors
-    multiply(centred_, transposed(centred_), k.columns(0, n));
-    for (Index i = 0; i < n; ++i) norms_[i] = k(i, i);
-    vector_for(n, k.cols, [=, norms = norms_.data()](Index i, Index j) {
-        const double squared = norms[i] + norms[j] - 2 * k(i, j);
-        k(i, j) = (squared > 0) & (j < n) ? squared : 0;
+    const View<const double> squared = distances_.find(particles);
+    parallel_blocks(n, 0.3 * static_cast<double>(n), [&](Index begin, Index end) {
+        for (Index i = begin; i < end; ++i) {
+            const Index first = i / 8 * 8;
+            kernel_.profile({n - first, &squared(i, first), bandwidth_, &k(i, first)});
+            k(i, i) *= 1 + 1e-8;  // nearby particles make it singular
+        }
     });
-    for (Index i = 0; i < n; ++i) {
-        double* upper = &k(i, i / 8 * 8);
-        kernel_.profile({k.cols - i / 8 * 8, upper, bandwidth_, upper});
-        k(i, i) *= 1 + 1e-8;  // nearby particles make it singular
-    }
     factorise(k);
     random_.stream(step).normals(noise_.flat());
     for (double& value : noise_.flat()) value *= std::sqrt(2 * rate / static_cast<double>(n));

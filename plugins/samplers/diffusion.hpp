@@ -1,5 +1,7 @@
 #pragma once
 
+#include "distances.hpp"
+
 #include <steinlab/draws.hpp>
 #include <steinlab/radial.hpp>
 
@@ -26,8 +28,8 @@ private:
     Draws draws_;
     Index warmup_;
     double bandwidth_ = 1;
-    Matrix<double> fitted_on_, centred_, root_, noise_;
-    std::vector<double> centre_, norms_;
+    Matrix<double> fitted_on_, root_, noise_;
+    Distances distances_;
 };
 
 }  // namespace steinlab

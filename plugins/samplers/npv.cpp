@@ -1,4 +1,5 @@
 #include "curvature.hpp"
+#include "distances.hpp"
 
 #include <steinlab/batches.hpp>
 #include <steinlab/optimizer.hpp>
@@ -37,7 +38,8 @@ public:
         means_ = problem.distinct_points(n);
         if (means_.size() > (Index{1} << 30) / *each_) refuse("points", "would be past the limit of 2^30 numbers.");
         scores_ = direction_ = Matrix<double>(n, means_.cols);
-        weights_ = distances_ = Matrix<double>(n, n);
+        weights_ = shares_ = inverses_ = logs_ = Matrix<double>(n, n);
+        columns_ = Matrix<double>(2, n);
         variances_.assign(n, 1);
         ascent_.start(*optimizer_, means_.size());
         draw_offsets(problem.random.stream("points"));
@@ -103,32 +105,44 @@ private:
     /// w_ij = (N_ij / Σ_k N_ik + N_ij / Σ_k N_jk) / (σ_i² + σ_j²)
     void weigh_pairs() {
         const Index n = means_.rows;
-        const Index d = means_.cols;
-        const View<double> w = weights_;
-        const View<double> r = distances_;
-        const double* v = variances_.data();
+        const auto d = static_cast<double>(means_.cols);
+        const View<double> w = weights_, shares = shares_, inverses = inverses_, logs = logs_;
+        if (weighed_for_ != variances_) {
+            weighed_for_ = variances_;
+            vector_for(n, n, [=, v = variances_.data()](Index i, Index j) {
+                inverses(i, j) = 1 / (v[i] + v[j]);
+                logs(i, j) = d * std::log(v[i] + v[j]);
+            });
+        }
+        const View<const double> r = distances_.find(means_);
+        vector_for(n * n, [=](Index e) { w.data[e] = -(r.data[e] * inverses.data[e] + logs.data[e]) / 2; });
+        // N is symmetric, so its columns are normalised side by side.
+        double* tops = columns_.data;
+        double* sums = &columns_(1, 0);
+        std::fill_n(tops, n, -HUGE_VAL);
+        std::fill_n(sums, n, 0);
+        vector_for(n, n, [=](Index i, Index j) { tops[j] = w(i, j) > tops[j] ? w(i, j) : tops[j]; });
+        vector_for(n, n, [=](Index i, Index j) { shares(i, j) = w(i, j) - tops[j]; });
+        vector_for(n * n, [=](Index e) { shares.data[e] = decay_exp(shares.data[e]); });
+        vector_for(n, n, [=](Index i, Index j) { sums[j] += shares(i, j); });
+        vector_for(n, [=](Index j) { sums[j] = 1 / sums[j]; });
         for (Index i = 0; i < n; ++i) {
             for (Index j = 0; j < i; ++j)
-                r(i, j) = r(j, i) = vector_sum(
-                    d, [a = &means_(i, 0), b = &means_(j, 0)](Index k) { return (a[k] - b[k]) * (a[k] - b[k]); });
-        }
-        vector_for(n, n, [=](Index i, Index j) {
-            w(i, j) = -(r(i, j) / (v[i] + v[j]) + static_cast<double>(d) * std::log(v[i] + v[j])) / 2;
-        });
-        for (Index i = 0; i < n; ++i) softmax(w.row(i));
-        for (Index i = 0; i < n; ++i) {
-            for (Index j = 0; j <= i; ++j) w(i, j) = w(j, i) = (w(i, j) + w(j, i)) / (v[i] + v[j]);
+                w(i, j) = w(j, i) = (shares(i, j) * sums[j] + shares(j, i) * sums[i]) * inverses(i, j);
+            w(i, i) = 2 * shares(i, i) * sums[i] * inverses(i, i);
         }
     }
 
+    /// s_i + Σ_j w_ij (μ_i − μ_j)
     void find_direction() {
-        direction_.assign(scores_);
-        for (Index i = 0; i < means_.rows; ++i) {
-            vector_for(means_.rows, means_.cols,
-                       [to = &direction_(i, 0), w = &weights_(i, 0), mu = View(means_), i](Index j, Index k) {
-                           to[k] += w[j] * (mu(i, k) - mu(j, k));
-                       });
-        }
+        const View<const double> mu = distances_.centred;
+        multiply(weights_, mu, direction_);
+        double* totals = columns_.data;
+        std::fill_n(totals, mu.rows, 0);
+        vector_for(mu.rows, mu.rows, [=, w = View(weights_)](Index i, Index j) { totals[j] += w(i, j); });
+        vector_for(mu.rows, mu.cols, [=, to = View(direction_), s = View(scores_)](Index i, Index k) {
+            to(i, k) = s(i, k) + totals[i] * mu(i, k) - to(i, k);
+        });
     }
 
     /// The derivative by σ_i² is a positive part less another, and the variance moves by their ratio.
@@ -141,12 +155,11 @@ private:
             for (Index i = 0; i < n; ++i) down[i] += column(i, k);
         });
         evaluations_ += n * d;
-        const std::vector<double> old = variances_;
         for (Index i = 0; i < n; ++i) {
             double up = 0;
             for (Index j = 0; j < n; ++j) {
                 up += weights_(i, j) * static_cast<double>(d);
-                down[i] += weights_(i, j) * distances_(i, j) / (old[i] + old[j]);
+                down[i] += weights_(i, j) * distances_.squared(i, j) * inverses_(i, j);
             }
             if (down[i] > 0) variances_[i] *= std::clamp(std::sqrt(up / down[i]), 0.1, 2.0);
         }
@@ -160,7 +173,11 @@ private:
     Random random_;
     Batches batches_;
     Ascent<double> ascent_;
-    Matrix<double> means_, scores_, direction_, weights_, distances_, offsets_, points_;
+    Matrix<double> means_, scores_, direction_, weights_, shares_, columns_, offsets_, points_;
+    Distances distances_;
+    /// 1/(σ_i² + σ_j²) and d times the log of that sum, and the variances that they are of.
+    Matrix<double> inverses_, logs_;
+    std::vector<double> weighed_for_;
     std::vector<double> variances_;
     Index evaluations_ = 0;
 };

@@ -40,7 +40,8 @@ public:
                                    d));
         particles_ = problem.distinct_points(n);
         scores_ = next_ = u_ = Matrix<double>(n, d);
-        squared_terms_ = Matrix<double>(n, d * d + d + 1);
+        curvatures_ = Matrix<double>(n, d * d);
+        squared_terms_ = Matrix<double>(n, place(d, d) + 1);
         plain_terms_ = Matrix<double>(n, d + 1);
     }
 
@@ -52,10 +53,12 @@ public:
         find_curvatures(query);
         gather_terms();
         const auto d = static_cast<double>(particles_.cols);
-        parallel_blocks(particles_.rows, static_cast<double>(particles_.rows) * (1 + 0.03 * d * d) + 0.1 * d * d * d,
-                        [&](Index begin, Index end) {
-                            for (Index first = begin; first < end; first += 32) move(first, std::min(end, first + 32));
-                        });
+        parallel_blocks(
+            particles_.rows, static_cast<double>(particles_.rows) * (1 + 0.03 * d * d) + 0.1 * d * d * d,
+            [&](Index begin, Index end) {
+                for (Index first = begin; first < end; first += 32) move(first, std::min(end, first + 32));
+            },
+            24);
         if (!all_finite(next_.flat()))
             throw std::runtime_error(fmt::format(
                 "At step {}, svn has no Newton step: the target is flat in some direction. Use svgd or auto.",
@@ -78,7 +81,10 @@ public:
     View<const double> particles() const override { return particles_; }
 
 private:
-    View<double> curvature(Index i) const { return {&squared_terms_(i, 0), particles_.cols, particles_.cols}; }
+    View<double> curvature(Index i) const { return {&curvatures_(i, 0), particles_.cols, particles_.cols}; }
+
+    /// Of element (r, c) in a lower triangle that is stored row after row.
+    static constexpr Index place(Index r, Index c) { return r * (r + 1) / 2 + c; }
 
     void find_curvatures(const Query& query) {
         const Index n = particles_.rows;
@@ -121,17 +127,22 @@ private:
     /// with [A + u uᵀ, u, 1].
     void gather_terms() {
         const Index d = x_.cols;
-        column_means(squared_terms_.columns(0, d * d), metric_);
+        column_means(curvatures_, metric_);
         for (double& element : metric_) element /= static_cast<double>(d);
         multiply(x_, View(metric_.data(), d, d), u_);
         norms_.resize(x_.rows);
-        for (Index j = 0; j < x_.rows; ++j) {
-            const double* u = &u_(j, 0);
-            norms_[j] = std::inner_product(u, u + d, &x_(j, 0), 0.0) / 2;
-            vector_for(d, d, [=, a = curvature(j)](Index r, Index c) { a(r, c) += u[r] * u[c]; });
-            *std::copy_n(u, d, &squared_terms_(j, d * d)) = plain_terms_(j, d) = 1;
-            for (Index k = 0; k < d; ++k) plain_terms_(j, k) = scores_(j, k) - u[k];
-        }
+        parallel_blocks(x_.rows, 0.5 * static_cast<double>(d * d), [&](Index begin, Index end) {
+            for (Index j = begin; j < end; ++j) {
+                const double* u = &u_(j, 0);
+                norms_[j] = std::inner_product(u, u + d, &x_(j, 0), 0.0) / 2;
+                double* term = &squared_terms_(j, 0);
+                for (Index r = 0; r < d; ++r) {
+                    for (Index c = 0; c <= r; ++c) *term++ = curvatures_(j, r * d + c) + u[r] * u[c];
+                }
+                *std::copy_n(u, d, term) = plain_terms_(j, d) = 1;
+                for (Index k = 0; k < d; ++k) plain_terms_(j, k) = scores_(j, k) - u[k];
+            }
+        });
     }
 
     /// Every matrix here has a column for each of these particles, so that their small systems are solved side by side.
@@ -157,11 +168,11 @@ private:
         vector_for(k.size(), [=](Index e) { k.data[e] *= k.data[e]; });
         multiply(transposed(squared_terms_), k, h);
 
-        const View<double> m = h.slice(d * d, h.rows);
+        const View<double> m = h.slice(place(d, 0), h.rows);
         vector_for(d, lanes, [=](Index c, Index i) { phi(c, i) += phi(d, i) * u(c, i); });
         for (Index r = 0; r < d; ++r)
             vector_for(r + 1, lanes, [=](Index c, Index i) {
-                h(r * d + c, i) += (m(d, i) * u(r, i) - m(r, i)) * u(c, i) - u(r, i) * m(c, i);
+                h(place(r, c), i) += (m(d, i) * u(r, i) - m(r, i)) * u(c, i) - u(r, i) * m(c, i);
             });
         solve_side_by_side(h, phi.slice(0, d));
         for (Index i = begin; i < end; ++i) {
@@ -169,29 +180,35 @@ private:
         }
     }
 
-    /// Solves H x = b by elimination, where each column of `h` holds a symmetric H in its lower triangle.
+    /// Solves H x = b by elimination, where each column of `h` holds the lower triangle of a symmetric H.
     static void solve_side_by_side(View<double> h, View<double> b) {
         const Index d = b.rows;
+        thread_local Matrix<double> scratch;
+        // Eight systems at a time, with b as a last row of H: H = L D Lᵀ, a row of L and of L D at a time.
+        const View<double> l = scratch.resize(place(d + 1, 0) + d + 1, 8);
+        const View<double> scaled = l.slice(place(d + 1, 0), l.rows);
         vectorized([=] {
+            using Eight = double __attribute__((vector_size(64)));
+            const auto at = [](View<double> m, Index row, Index first = 0) -> Eight& {
+                return *reinterpret_cast<Eight*>(&m(row, first));
+            };
             for (Index first = 0; first < b.cols; first += 8) {
-                // to −= factor · from
-                const auto take = [=](double* to, const double* factor, const double* from) {
-#pragma omp simd
-                    for (Index i = first; i < first + 8; ++i) to[i] -= factor[i - first] * from[i];
-                };
-                for (Index k = 0; k < d; ++k) {
-                    for (Index r = d - 1; r > k; --r) {
-                        double factor[8];
-#pragma omp simd
-                        for (Index i = 0; i < 8; ++i) factor[i] = h(r * d + k, first + i) / h(k * d + k, first + i);
-                        for (Index c = k + 1; c <= r; ++c) take(&h(r * d + c, 0), factor, &h(c * d + k, 0));
-                        take(&b(r, 0), factor, &b(k, 0));
+                for (Index r = 0; r <= d; ++r) {
+                    for (Index c = 0; c <= std::min(r, d - 1); ++c) {
+                        Eight sums[4]{r < d ? at(h, place(r, c), first) : at(b, c, first)};
+                        Index k = 0;
+                        for (; k + 4 <= c; k += 4) {
+                            for (Index i = 0; i < 4; ++i) sums[i] -= at(scaled, k + i) * at(l, place(c, k + i));
+                        }
+                        for (; k < c; ++k) sums[0] -= at(scaled, k) * at(l, place(c, k));
+                        at(scaled, c) = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+                        // The diagonal holds 1/D.
+                        at(l, place(r, c)) = c < r ? at(scaled, c) * at(l, place(c, c)) : 1 / at(scaled, c);
                     }
                 }
-                for (Index k = d - 1; k >= 0; --k) {
-                    for (Index r = k + 1; r < d; ++r) take(&b(k, 0), &h(r * d + k, first), &b(r, 0));
-#pragma omp simd
-                    for (Index i = first; i < first + 8; ++i) b(k, i) /= h(k * d + k, i);
+                for (Index r = d - 1; r >= 0; --r) {
+                    at(b, r, first) = at(l, place(d, r));
+                    for (Index c = 0; c < r; ++c) at(l, place(d, c)) -= at(l, place(r, c)) * at(b, r, first);
                 }
             }
         });
@@ -203,7 +220,7 @@ private:
 
     const Target* target_ = nullptr;
     Random random_;
-    Matrix<double> particles_, scores_, next_, x_, u_, plain_terms_, squared_terms_;
+    Matrix<double> particles_, scores_, next_, x_, u_, curvatures_, plain_terms_, squared_terms_;
     std::vector<double> centre_, metric_, norms_;
     Index evaluations_ = 0;
 };

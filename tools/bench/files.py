@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from PIL import Image
+from scipy.special import expit, ndtr
 
 from harness import BARE, PROGRAM, ROOT, RUN, SCRATCH, best, command, heading, limit, ours, peer, row, run, write_table
 from methods import TABLE, network, on_normal
@@ -100,8 +101,33 @@ def part_writers() -> None:
         )
 
 
+def numpy_predict(name: str) -> None:
+    """The same work with made-up weights: read, run every member, find a 90% interval, write."""
+    x, random = pd.read_csv(SCRATCH / "new.csv").to_numpy()[:, :-1], np.random.default_rng(0)
+    members, parts = {"pbp": 200, "formula": 1000}.get(name, 20), []
+    inner, outer = (
+        random.normal(size=(members, 13, 47)).astype("f") / 4,
+        random.normal(size=(members, 47, 1)).astype("f") / 7,
+    )
+    noise = random.normal(size=(4, members))
+    for rows in np.array_split(x, len(x) // 200):
+        if name == "logistic":
+            means = values = expit(rows @ inner[:, :, 0].T)
+        elif name == "formula":
+            means = noise[0] + rows[:, :1] * noise[1]
+            values = (means[:, None] + noise).reshape(len(rows), -1)
+        else:
+            means = values = (np.maximum(rows.astype("f") @ inner, 0) @ outer)[:, :, 0].T
+        ends = np.quantile(values, [0.05, 0.95], axis=1).T
+        for _ in range(4 * (name in ("network", "pbp"))):  # Newton's method on a mixture of normals
+            z = ends[:, :, None] - means[:, None]
+            ends -= (ndtr(z).mean(2) - [0.05, 0.95]) / (0.39894 * np.exp(-z * z / 2).mean(2) + 1e-9)
+        parts.append(np.column_stack([means.mean(1), ends]))
+    pd.DataFrame(np.vstack(parts)).to_csv(SCRATCH / "copy.csv")
+
+
 def part_predict() -> None:
-    heading("the command `predict`", "pandas, reading and writing alone")
+    heading("the command `predict`", "NumPy and pandas")
     formula = "target = { type = 'formula', model = 'param a; param b; param s > 0; y ~ normal(a + b * x1, s)' }"
     svgd = "sampler = { type = 'svgd', particles = 20, steps = 10 }"
     recipes = {
@@ -115,5 +141,5 @@ def part_predict() -> None:
         run(TABLE + recipe)
         for rows in 1001, 10010, 100100:
             write_table("new.csv", rows, 13)
-            theirs = peer(lambda: (pd.read_csv(SCRATCH / "new.csv").iloc[:, :3] / 3).to_csv(SCRATCH / "copy.csv"))
+            theirs = peer(lambda: numpy_predict(name))
             row(f"{name}, {rows} rows", best(lambda: command(PROGRAM, "predict", RUN, "new.csv")), theirs)

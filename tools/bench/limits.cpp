@@ -34,7 +34,7 @@ void print_rates(const char* name) {
     std::printf(R"("%s flops": %g, "%s exps": %g, )", name,
                 rate<T>(size, 2 * size * size * size, 200, [](View<T> a, View<T> b) { multiply(a, a, b); }), name,
                 rate<T>(32, 1024, 10000, [](View<T> a, View<T> b) {
-                    vector_for(a.size(), [=](Index e) { b.data[e] = std::exp(a.data[e]); });
+                    vector_for(a.size(), [=](Index e) { b.data[e] = decay_exp(a.data[e]); });
                 }));
 }
 

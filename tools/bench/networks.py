@@ -23,7 +23,7 @@ def build(name: str) -> tuple[nn.Module, nn.Module, tuple[int, ...]]:
         )
     stem = nn.Conv2d(3, 24, 3, 2, 1), nn.ReLU()
     layers = {
-        "small": lambda: [nn.AvgPool2d(9), nn.Flatten(), nn.Linear(48, 17), nn.Tanh(), nn.Linear(17, 96)],
+        "small": lambda: [nn.Flatten(), nn.Linear(784, 17), nn.Tanh(), nn.Linear(17, 96)],
         "depthwise": lambda: [
             *stem,
             nn.Conv2d(24, 96, 1),
@@ -36,7 +36,11 @@ def build(name: str) -> tuple[nn.Module, nn.Module, tuple[int, ...]]:
         ],
     }[name]()
     pool = [] if name == "small" else [nn.AdaptiveAvgPool2d(1), nn.Flatten()]
-    return nn.Sequential(*layers, *pool, classifier := nn.Linear(96, 10)), classifier, (3, 37, 37)
+    return (
+        nn.Sequential(*layers, *pool, classifier := nn.Linear(96, 10)),
+        classifier,
+        (3, 37, 37) if pool else (1, 28, 28),
+    )
 
 
 def compare(name: str, trainer: str) -> None:
@@ -50,6 +54,13 @@ def compare(name: str, trainer: str) -> None:
     options = {"fisher": "draws = 128, classifier_epochs = 0", "variational": "batch_size = 64, samples = 1"}[trainer]
     seconds = step(f"{recipe}trainer = {{ type = '{trainer}', {options} }}", key="trainer.epochs", trial=1)
 
+    for weight in network.parameters():
+        weight.requires_grad_(weight.dim() == 1)
+    with FlopCounterMode(display=False) as counter:  # without noise; the weights' gradients cost a forward pass
+        network(x[:1]).sum().backward()
+        if trainer != "fisher":
+            network(x[:1])
+
     network.requires_grad_(trainer != "fisher")
     classifier.requires_grad_(True)
     peers.wrap(network, classifier)
@@ -61,11 +72,7 @@ def compare(name: str, trainer: str) -> None:
         (nn.functional.cross_entropy(network(x), y) + 1e-7 * sum(layer.penalty() for layer in noisy)).backward()
         optimiser.step()
 
-    with FlopCounterMode(display=False) as counter, torch.no_grad():
-        network(x[:1])
-    # That counts a product for the variances, which one variance for each filter does not need.
-    flops = 64 * counter.get_total_flops() / 2 * (2 if trainer == "fisher" else 3)
-    row(f"`{trainer}`, {name}", seconds, peer(train), limit(flops, precision="float32"))
+    row(f"`{trainer}`, {name}", seconds, peer(train), limit(64 * counter.get_total_flops(), precision="float32"))
 
 
 def part_trainers() -> None:

@@ -45,6 +45,13 @@ public:
     // For predictions of a number. Without a mean they give the median, and without draws no intervals.
     virtual Expression mean(Values /*values*/) const { return NAN; }
     virtual double draw(Random& /*random*/, std::span<const double> /*arguments*/) const { return NAN; }
+
+    /// Fills each row of `values` from that row of `arguments`. An override can be faster.
+    virtual void draw_many(Random& random, View<const double> arguments, View<double> values) const {
+        for (Index i = 0; i < values.rows; ++i) {
+            for (double& value : values.row(i)) value = draw(random, arguments.row(i));
+        }
+    }
 };
 
 /// For `const auto [y, mu, sigma] = unpack<3>(values)`.

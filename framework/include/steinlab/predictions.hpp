@@ -42,7 +42,7 @@ struct Ensemble {
 
     /// For a number that is not normal, with the likelihood left as gaussian: a member's outputs are the log density
     /// of the observed value, the mean (NaN if it is not known) and then the arguments from which this draws.
-    std::function<double(Random&, std::span<const double> arguments)> draw{};
+    std::function<void(Random&, View<const double> arguments, View<double> values)> draw{};
     /// By row, if what is predicted is a function of the data's response.
     std::span<const double> observed{};
 

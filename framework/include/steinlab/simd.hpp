@@ -6,7 +6,12 @@
 
 #include <steinlab/view.hpp>
 
+#include <array>
+#include <bit>
 #include <cmath>
+#include <cstdint>
+#include <limits>
+#include <numbers>
 
 // glibc declares its vector functions (libmvec) only under -ffast-math, which would also hide NaN.
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__FAST_MATH__)
@@ -95,11 +100,28 @@ auto vector_sum(Index count, Term term) {
 }
 
 /// exp(x) for x ≤ 0, held at a negligible floor: results near underflow are tens of times slower. NaN stays NaN.
+/// With no special cases to handle it inlines, and is twice as fast as libmvec's. It is good to two units of rounding.
 template <class T>
-T decay_exp(T x) {
-    constexpr T floor = sizeof(T) == sizeof(double) ? -600 : -60;
-    // With a plain constant, GCC would take exp of the unclamped x and choose afterwards.
-    return std::exp(x < floor ? std::copysign(floor, x) : x);
+[[gnu::always_inline]] inline T decay_exp(T x) {
+    using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+    constexpr int digits = std::numeric_limits<T>::digits - 1;
+    constexpr T floor = sizeof(T) == 8 ? -600 : -60;
+    // With a plain constant, GCC would work on the unclamped x and choose afterwards.
+    x = x < floor ? std::copysign(floor, x) : x;
+    // x = k log 2 + r. Adding `shift` rounds k, and leaves the exponent of 2^k in the last bits.
+    constexpr T shift = T(Bits{3} << (digits - 1)) + (std::numeric_limits<T>::max_exponent - 1);
+    const T shifted = x * std::numbers::log2e_v<T> + shift;
+    const T k = shifted - shift;
+    const T r = x - k * T(0.693359375) - k * T(-2.121944400546905827679e-4);
+    constexpr auto terms = [] {  // 1/n!
+        std::array<T, sizeof(T) == 8 ? 13 : 8> all{1};
+        for (std::size_t n = 1; n < all.size(); ++n) all[n] = all[n - 1] / T(n);
+        return all;
+    }();
+    T sum = terms.back();
+#pragma GCC unroll 12
+    for (std::size_t n = terms.size() - 1; n > 0; --n) sum = sum * r + terms[n - 1];
+    return sum * std::bit_cast<T>(std::bit_cast<Bits>(shifted) << digits);
 }
 
 template <class T>

@@ -32,6 +32,7 @@ struct STEINLAB_API Table {
     std::vector<Index> lines;
     /// The distinct texts of the cells that are not numbers.
     std::vector<std::string> words;
+    std::vector<bool> missing_words;
 
     /// The column that the file's format marks as the response, if any.
     std::string response;

@@ -46,6 +46,10 @@ struct View {
     }
 };
 
+namespace detail {
+STEINLAB_API void* allocate(std::size_t bytes);
+}
+
 /// Aligns to a cache line, and leaves new elements unset so that the threads that fill them touch them first.
 template <class T>
 struct AlignedAllocator {
@@ -55,7 +59,7 @@ struct AlignedAllocator {
     template <class U>
     AlignedAllocator(const AlignedAllocator<U>& /*other*/) {}
 
-    T* allocate(std::size_t count) { return static_cast<T*>(::operator new (count * sizeof(T), std::align_val_t{64})); }
+    T* allocate(std::size_t count) { return static_cast<T*>(detail::allocate(count * sizeof(T))); }
     void deallocate(T* memory, std::size_t /*count*/) { ::operator delete (memory, std::align_val_t{64}); }
     template <class U>
     void construct(U* /*element*/) {}

@@ -90,8 +90,8 @@ Predictions Forecaster::predict(View<const double> members, const Data& data, st
     if (classes == 0) {
         ensemble.likelihood = Likelihood::gaussian;
         ensemble.outputs = std::ssize(signature) + 1;
-        ensemble.draw = [&](Random& random, std::span<const double> arguments) {
-            return distribution.draw(random, arguments);
+        ensemble.draw = [&](Random& random, View<const double> arguments, View<double> values) {
+            distribution.draw_many(random, arguments, values);
         };
         ensemble.observed = observed;
         const Expression left = !is_predicting(&data) ? scope_for(data, rows).evaluate(*line_.value).x : 0;
