@@ -55,8 +55,8 @@ TEST_CASE("Without settings, the reference posteriors come out right and say so"
 
 TEST_CASE("auto is right on normals of any size, scale and distance") {
     const auto [d, distance] = GENERATE(table<int, double>({{1, 0}, {2, 1e3}, {20, 0}, {80, 1e3}, {200, 0}}));
-    std::vector<double> sds;
-    for (int k = 0; k < d; ++k) sds.push_back(std::pow(10, 6.0 * k / std::max(d - 1, 1) - 3));
+    std::vector<double> sds(d);
+    for (int k = 0; k < d; ++k) sds[k] = std::pow(10, 6.0 * k / std::max(d - 1, 1) - 3);
     Scratch scratch;
     const auto run =
         sample(scratch, fmt::format("{{ type = 'gaussian', mean = {}, sd = [{}] }}", distance, fmt::join(sds, ", ")));

@@ -125,7 +125,7 @@ TEST_CASE("JSON data are read in Stan's format, or refused with the cause") {
         {R"({"k": 2})", R"("K" is neither declared nor in the data. Did you mean "k"?)"},
         {"{\n\"K\": 2,,", "not valid JSON: parse error at line 2"},
         {"[1]", "one object"},
-        {std::string(100'000, '['), "nested more than 8 deep"},
+        {R"({"X": )" + std::string(100'000, '['), "nested more than 8 deep"},
     }));
     scratch.write("d.json", text);
     const Outcome outcome = scratch.attempt("r.toml");

@@ -216,8 +216,9 @@ TEST_CASE("Mangled formulas are run or refused") {
         for (Index change = random.below(3); change >= 0; --change) {
             std::string& word = text[random.below(std::ssize(text))];
             const std::string& other = words[random.below(std::ssize(words))];
-            word = std::array{other, word + ' ' + other, std::string(), fmt::format("{} ( {} )", other, word),
-                              fmt::format("[ {0} , {0} ]", word)}[random.below(5)];
+            word =
+                std::array{other, fmt::format("{} {}", word, other), std::string(),
+                           fmt::format("{} ( {} )", other, word), fmt::format("[ {0} , {0} ]", word)}[random.below(5)];
         }
         const std::string model = fmt::format("{}", fmt::join(text, " "));
         INFO(model);

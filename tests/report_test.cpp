@@ -81,7 +81,7 @@ TEST_CASE("The animation is a GIF that a browser can show, and both pictures can
     Browser browser;
     browser.open(run.folder / "animation.gif");
     CHECK(browser.evaluate("document.querySelector('img').naturalWidth") == 480);
-    const auto bare = scratch.run(experiment("banana"), {"output.report=false", "output.animation=false"});
+    const auto bare = scratch.run(experiment("banana"), {"output.report=false"});
     CHECK_FALSE(exists(bare.folder / "animation.gif"));
     CHECK_FALSE(exists(bare.folder / "report.html"));
 }

@@ -13,6 +13,18 @@ TEST_CASE("Run folders of format 1 predict what they predicted when they were wr
     CHECK(scratch.steinlab({"compare", folder, folder}).status == 0);
 }
 
+TEST_CASE("A checkpoint of format 1 is carried on by a later version") {
+    Scratch scratch;
+    const fs::path stored = source_folder / "tests/stored/format1/checkpoint";
+    fs::copy(stored, scratch.path / "old");
+    Json job = Json::parse(contents(stored / "resume.json"));
+    job["version"] = "an earlier one";
+    scratch.write("old/resume.json", job.dump());
+    REQUIRE(scratch.steinlab({"resume", "old", "--set", "sampler.steps=20"}).status == 0);
+    const Outcome unbroken = scratch.run(stored / "recipe.toml", {"sampler.steps=20"});
+    CHECK(distance(read_table(scratch.path / "old/particles.csv").cells, unbroken.particles()) < 1e-9);
+}
+
 TEST_CASE("A run folder of a later format is refused") {
     const Scratch scratch;
     scratch.write("run/summary.json", R"({"format": 2})");

@@ -46,7 +46,7 @@ void write_pictures(Experiment& experiment, const Results& results, RunFolder& f
     if (experiment.output.report)
         folder.write("report.html", report_html(experiment, results, scene ? &*scene : nullptr,
                                                 to_toml_document(resolved(experiment))));
-    if (experiment.output.animation && scene) folder.write("animation.gif", animation_gif(*scene));
+    if (*experiment.output.animation && scene) folder.write("animation.gif", animation_gif(*scene));
 }
 
 void write_state(const Experiment& experiment, const Results& results, RunFolder& folder) {

@@ -29,6 +29,7 @@ Job::Job(const std::filesystem::path& folder) {
             throw InputError(fmt::format("{} has format {}, and this steinlab reads format {}.", file.string(),
                                          json["format"].dump(), job_format));
         source = {json.at("name"), json.at("folder").get<std::string>(), true, json.at("text")};
+        version = json.at("version");
         json.at("overrides").get_to(overrides);
         if (!json.contains("checksums")) return;
         checksums = {json["checksums"].at("inputs"), json["checksums"].at("plugins")};
@@ -41,7 +42,11 @@ Job::Job(const std::filesystem::path& folder) {
 }
 
 std::string Job::json() const {
-    Json json{{"format", job_format}, {"name", source.name}, {"folder", source.folder.string()}, {"text", source.text}};
+    Json json{{"format", job_format},
+              {"version", STEINLAB_VERSION},
+              {"name", source.name},
+              {"folder", source.folder.string()},
+              {"text", source.text}};
     json["overrides"] = Json::array();
     for (const auto& [assignment, folder] : overrides) json["overrides"].push_back(Json::array({assignment, folder}));
     if (checksums)
@@ -69,10 +74,16 @@ Sweep Job::sweep() const {
 /// Files may move, as when a job goes on from another installation, so they are known by their contents.
 void Job::require_unchanged(const Checksums& now) const {
     if (!checksums) return;
+    // A later release carries on with its own libraries.
+    const std::filesystem::path core = Registry::core_library();
+    const auto is_upgraded = [&](const std::filesystem::path& path) {
+        return version != STEINLAB_VERSION && (path == core || path.parent_path() == core.parent_path() / "steinlab");
+    };
     for (const auto list : {&Checksums::inputs, &Checksums::plugins}) {
         for (const auto& [path, sum] : now.*list) {
             const auto& before = *checksums.*list;
             const auto same = [&, sum = sum](const auto& entry) { return entry.second == sum; };
+            if (is_upgraded(path)) continue;
             if (before.contains(path) ? before.at(path) == sum : std::ranges::any_of(before, same)) continue;
             throw InputError(fmt::format(
                 "{} has changed since the run began, so the run cannot be carried on. Put it back, or start anew.",

@@ -21,6 +21,8 @@ struct Job {
     /// An InputError if any of these files differs from what the job began with.
     void require_unchanged(const Checksums& now) const;
 
+    /// Of the steinlab that last worked on it.
+    std::string version = STEINLAB_VERSION;
     Source source;
     /// Each `--set`, and the folder in which it was typed.
     std::vector<std::pair<std::string, std::string>> overrides;

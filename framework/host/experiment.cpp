@@ -65,6 +65,7 @@ Experiment::Experiment(const Setting& recipe, const Registry& registry, const Te
     if (recipe.find("trainer") == nullptr) sampler_.fallback = "auto";
     assembly_.configure(*this, recipe, "");
     check_structure();
+    output.animation = output.animation.value_or(output.report);
     Target& target = model_ ? *model_ : *target_;
     const Stopwatch reading;
     target.open();

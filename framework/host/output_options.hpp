@@ -7,7 +7,7 @@ namespace steinlab {
 /// A recipe's `[output]`.
 struct OutputOptions final : Plugin {
     bool report = true;
-    bool animation = true;
+    std::optional<bool> animation;
     std::vector<std::vector<NumberOrText>> pairs;
     std::string against;
     bool export_draws = true;
@@ -18,7 +18,8 @@ struct OutputOptions final : Plugin {
 
     void declare(Options& options) override {
         options.add("report", report, "Whether to write report.html");
-        options.add("animation", animation, "Whether to write animation.gif, where the target can be drawn");
+        options.add("animation", animation,
+                    "Whether to write animation.gif, where the target can be drawn; by default as report");
         options.add("export_draws", export_draws,
                     "Whether every plugin of kind writer gets the draws of chains, as for posterior.nc");
         options.add("checkpoint_seconds", checkpoint_seconds, "Between checkpoints").at_least(0);

@@ -16,7 +16,7 @@ public:
           sampler_(*source.sampler()),
           truth_(target_.truth()),
           ksd_interval_(ksd_cost() / source.output.ksd_share) {
-        if (source.output.report || source.output.animation) film_ = Film(target_, truth_);
+        if (source.output.report || *source.output.animation) film_ = Film(target_, truth_);
     }
 
     void watch(Index done) override { film_.offer(sampler_.particles(), done, sampler_.steps()); }

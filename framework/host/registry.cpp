@@ -63,16 +63,16 @@ Registry::Registry(const std::vector<fs::path>& folders) {
 
 void Registry::scan(const fs::path& folder) {
     std::error_code error;
-    const fs::directory_iterator entries(folder, error);
+    const fs::directory_iterator entries(weakly_canonical(absolute(folder), error), error);
     if (error) throw InputError(fmt::format("The plugin folder {}: {}.", folder.string(), error.message()));
     for (const fs::directory_entry& entry : entries) {
         const std::string stem = entry.path().stem();
         const std::size_t dash = stem.find('-');
         if (entry.path().extension() != ".so" || dash == std::string::npos) continue;
-        const fs::path path = weakly_canonical(absolute(entry.path()));
+        const fs::path& path = entry.path();
         const auto [known, is_new] = files_.try_emplace({stem.substr(0, dash), stem.substr(dash + 1)}, path);
         const auto& [kind, name] = known->first;
-        if (known->second != path && std::ranges::count(kinds(), kind) > 0) {
+        if (!is_new && !equivalent(known->second, path, error) && std::ranges::count(kinds(), kind) > 0) {
             throw InputError(fmt::format(R"(Two plugins are called {} "{}": {} and {}. Rename or remove one.)", kind,
                                          name, known->second.string(), path.string()));
         }
@@ -90,9 +90,9 @@ void Registry::add(const std::string& kind, const std::string& name, std::functi
 }
 
 const steinlab_descriptor& Registry::adopt(const fs::path& path) {
-    const std::filesystem::path whole = absolute(path);
+    const fs::path whole = absolute(path);
     const steinlab_descriptor& descriptor = open_library(whole);
-    files_[{descriptor.kind, descriptor.name}] = absolute(path);
+    files_[{descriptor.kind, descriptor.name}] = whole;
     return descriptor;
 }
 

@@ -13,7 +13,10 @@ using Settings = std::vector<std::string>;
 void flatten(const Setting& setting, const std::string& key,
              std::vector<std::pair<std::string, std::string>>& entries) {
     const auto* table = std::get_if<Setting::Table>(&setting.value);
-    if (table == nullptr) return entries.push_back({key, label_of(setting)});
+    if (table == nullptr) {
+        entries.emplace_back(key, label_of(setting));
+        return;
+    }
     for (const auto& [name, inner] : *table) {
         if (key.empty() && (name == "title" || name == "output")) continue;
         flatten(inner, key.empty() ? name : fmt::format("{}.{}", key, name), entries);

@@ -56,8 +56,8 @@ void configure(Plugin& options, const Setting& table, const std::string& key) {
     Assembly(unused).configure(options, table, key);
 }
 
-InputError too_many_runs(const Setting& blame) {
-    return InputError(
+[[noreturn]] void refuse_size(const Setting& blame) {
+    throw InputError(
         fmt::format("{}: the sweep is past the limit of {} runs or {} keys.", blame.place(), most_runs, most_keys));
 }
 
@@ -65,7 +65,7 @@ Setting::List range_in(const Setting& table, const std::string& key) {
     RangeOptions range;
     configure(range, table, "sweep." + key);
     if (range.to < range.from) range.refuse("to", "is below from.");
-    if ((range.to - range.from) / range.by >= most_runs) throw too_many_runs(table);
+    if ((range.to - range.from) / range.by >= most_runs) refuse_size(table);
     Setting::List values;
     for (std::int64_t value = range.from; value <= range.to; value += range.by)
         values.push_back({value, table.source, table.line});
@@ -152,7 +152,7 @@ void Sweep::add_axes(const Setting& table, const std::string& prefix, const std:
             for (const Setting& value : is_range ? range_in(setting, key) : *list)
                 axis.choices.push_back({label_of(value), {{key, value}}});
         }
-        if (axes.size() > most_keys) throw too_many_runs(setting);
+        if (axes.size() > most_keys) refuse_size(setting);
     }
 }
 
@@ -194,7 +194,7 @@ void Sweep::read_selection(const Setting& table) {
 
 /// Cases come first, since a case's own sweep takes the place of the same key's outside it.
 void Sweep::expand(std::vector<const Axis*> pending, std::vector<Pick>& picks, const Setting& blame) {
-    if (std::ssize(runs_) == most_runs || picks.size() > most_keys) throw too_many_runs(blame);
+    if (std::ssize(runs_) == most_runs || picks.size() > most_keys) refuse_size(blame);
     if (pending.empty()) return runs_.push_back(picks);
     const auto cases = std::ranges::find_if(pending, &Axis::has_cases);
     const Axis* axis = cases != pending.end() ? *cases : pending.front();

@@ -39,7 +39,7 @@ struct Cartpole final : Environment {
             s(2, e) += tick * s(3, e);
             s(3, e) += tick * turning;
             rewards[e] = 1;
-            ends[e] = (std::abs(s(0, e)) > farthest) | (std::abs(s(2, e)) > steepest) ? 1 : 0;
+            ends[e] = std::max(std::abs(s(0, e)) - farthest, std::abs(s(2, e)) - steepest) > 0 ? 1 : 0;
         });
     }
 };

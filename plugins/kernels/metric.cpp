@@ -42,7 +42,7 @@ std::vector<double> column_sds(View<const double> centred) {
 }
 
 /// By Gram and Schmidt. Rows that depend on earlier ones are left out.
-Matrix<double> orthonormal(Matrix<double> rows) {
+Matrix<double> orthonormal(Matrix<double>&& rows) {
     Eigen::Map<Dense> all(rows.data, rows.rows, rows.cols);
     Index kept = 0;
     for (Index i = 0; i < rows.rows; ++i) {

@@ -3,14 +3,20 @@
 import json
 import subprocess
 import sys
+from collections.abc import Callable
+
+import pandas as pd
 
 from harness import (
     BARE,
     PROGRAM,
     ROOT,
     RUN,
+    SCRATCH,
     SHARED,
     best,
+    cells,
+    columns,
     command,
     heading,
     limit,
@@ -151,3 +157,41 @@ def part_sweeps() -> None:
             ours("seconds", recipe, "--set", f"sweep.seed={{ from = 1, to = {runs} }}"),
             None,
         )
+
+
+def part_scaling() -> None:
+    columns("ten times the", "time (s)", "then (s)", "ratio", "peak (MB)", "then (MB)")
+    svgd = "sampler = { type = 'svgd', particles = 21, steps = 201 }"
+    groups = "param a[levels(x1)]; param s > 0; a ~ normal(0, 1); y ~ normal(a[x1] + x2, s)"
+
+    def table(rows: int, d: int, rest: str, classes: bool = False) -> str:
+        frame = pd.DataFrame(write_table("t.csv", rows, d, classes), columns=[*(f"x{k + 1}" for k in range(d)), "y"])
+        frame.assign(x1=frame.index % (rows // 20)).to_csv(SCRATCH / "t.csv", index=False)
+        return TABLE + rest
+
+    def formula(model: str) -> str:
+        return f"target = {{ type = 'formula', model = '{model}' }}\n"
+
+    cases: dict[str, Callable[[int], str]] = {
+        "rows, logistic": lambda k: table(20000 * k, 9, "model = 'logistic_regression'\n" + svgd, True),
+        "rows, `auto`": lambda k: table(2000 * k, 2, formula("param b; param s > 0; y ~ student_t(4, b * x2, s)")),
+        "rows and groups": lambda k: table(10000 * k, 2, formula(groups) + svgd),
+        "rows, `variational`": lambda k: table(
+            20000 * k, 9, network(47) + "trainer = { type = 'variational', epochs = 5 }"
+        ),
+        "features, logistic": lambda k: table(200, 2000 * k, "model = 'logistic_regression'\n" + svgd, True),
+        "units, network": lambda k: table(200, 9, network(300 * k) + svgd),
+        "dimensions": lambda k: on_normal(10000 * k, "type = 'svgd', particles = 21, steps = 201"),
+        "particles, `random_batches`": lambda k: on_normal(
+            2, f"type = 'svgd', particles = {100000 * k}, steps = 5, kernel = 'random_batches'"
+        ),
+        "steps": lambda k: on_normal(5, f"type = 'svgd', steps = {20000 * k}"),
+        "draws, `nuts`": lambda k: on_normal(19, f"type = 'nuts', draws = {5000 * k}"),
+        "runs": lambda k: f"{formula('param x; x ~ normal(0, 1)')}{svgd}\nsweep.seed = {{ from = 1, to = {200 * k} }}",
+    }
+    for name, recipe in cases.items():
+        seconds, peaks = [], []
+        for text in map(recipe, (1, 10)):
+            seconds.append(best(lambda: run(text, launcher=["time", "-f", "%M", "-o", "peak"])["seconds"]))
+            peaks.append(int((SCRATCH / "peak").read_text().split()[-1]) // 1000)
+        cells(name, *seconds, seconds[1] / seconds[0], *peaks)

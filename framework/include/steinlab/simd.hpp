@@ -100,7 +100,8 @@ auto vector_sum(Index count, Term term) {
 }
 
 /// exp(x) for x ≤ 0, held at a negligible floor: results near underflow are tens of times slower. NaN stays NaN.
-/// With no special cases to handle it inlines, and is twice as fast as libmvec's. It is good to two units of rounding.
+/// With no special cases to handle it inlines, and takes two thirds of libmvec's time. It is good to two units of
+/// rounding.
 template <class T>
 [[gnu::always_inline]] inline T decay_exp(T x) {
     using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
@@ -114,13 +115,13 @@ template <class T>
     const T k = shifted - shift;
     const T r = x - k * T(0.693359375) - k * T(-2.121944400546905827679e-4);
     constexpr auto terms = [] {  // 1/n!
-        std::array<T, sizeof(T) == 8 ? 13 : 8> all{1};
+        std::array<T, sizeof(T) == 8 ? 14 : 8> all{1};
         for (std::size_t n = 1; n < all.size(); ++n) all[n] = all[n - 1] / T(n);
         return all;
     }();
-    T sum = terms.back();
-#pragma GCC unroll 12
-    for (std::size_t n = terms.size() - 1; n > 0; --n) sum = sum * r + terms[n - 1];
+    T sum = terms.back() * r + terms[terms.size() - 2];  // by pairs of terms, which halves the chain of dependence
+#pragma GCC unroll 6
+    for (std::size_t n = terms.size() - 2; n > 0; n -= 2) sum = sum * (r * r) + (terms[n - 1] * r + terms[n - 2]);
     return sum * std::bit_cast<T>(std::bit_cast<Bits>(shifted) << digits);
 }
 

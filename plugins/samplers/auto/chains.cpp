@@ -189,7 +189,8 @@ bool Chains::sweep(const Target& target, Random random, Draws& draws, Figures* t
     // A high goal leaves little room above it, so the gain grows with it.
     const double gain = (sweeps_ < length / 2 ? 0.4 : 0.12) / (1 - goal_);
     size_ = std::min(size_ * std::exp(std::max(gain * (moved.acceptance - goal_), -1.5)), 2.0);
-    if (sweeps_ >= length / 2) log_sizes_ += std::log(size_) / static_cast<double>(length - length / 2);
+    const Index averaged = length - length / 2;
+    if (sweeps_ >= length / 2) log_sizes_ += std::log(size_) / static_cast<double>(averaged);
     if (++sweeps_ == length) close_window();
     return true;
 }
@@ -256,7 +257,7 @@ bool Chains::try_again(const Target& target, const Diagnosis& diagnosis, double 
     const double lag = std::fmax(static_cast<double>(draws.points.rows) / std::fmin(worst.ess_bulk, worst.ess_tail),
                                  1 + (worst.rhat * worst.rhat - 1) * static_cast<double>(draws.length) / 2);
     if (++rounds_ == most_rounds) return false;
-    const double per_sweep = static_cast<double>(draws.chains * (leaps() + 1));
+    const auto per_sweep = static_cast<double>(draws.chains * (leaps() + 1));
     if (lag < 5 && !diagnosis.diverges) {  // so close that carrying on is cheaper than starting again
         if (per_sweep * static_cast<double>(sweeps_) > gradients) return false;
         draws = rearranged(draws, draws.length, 2);
