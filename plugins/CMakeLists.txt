@@ -64,8 +64,8 @@ steinlab_add_plugin(init gaussian inits/gaussian.cpp)
 steinlab_add_plugin(init prior inits/prior.cpp)
 steinlab_add_plugin(init uniform inits/uniform.cpp)
 
-steinlab_add_plugin(sampler auto samplers/auto.cpp samplers/auto/chains.cpp samplers/auto/tempering.cpp
-  samplers/auto/tuned_network.cpp samplers/auto/walkers.cpp samplers/auto/whitened_svgd.cpp
+steinlab_add_plugin(sampler auto samplers/auto.cpp samplers/auto/chains.cpp samplers/auto/hybrid.cpp
+  samplers/auto/tempering.cpp samplers/auto/tuned_network.cpp samplers/auto/walkers.cpp samplers/auto/whitened_svgd.cpp
   LIBRARIES Boost::headers metric)
 steinlab_add_plugin(sampler npv samplers/npv.cpp)
 steinlab_add_plugin(sampler nuts samplers/nuts.cpp samplers/nuts_tree.cpp LIBRARIES metric)

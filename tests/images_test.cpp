@@ -99,6 +99,22 @@ TEST_CASE("A folder's subfolders are its classes, whatever the files' sizes, col
     CHECK_THROWS_WITH(load(scratch, "f", ", resize = 1"), Contains("c.jpeg: the PNG is damaged"));
 }
 
+TEST_CASE("The runs of a sweep each get a folder's pictures at their own size") {
+    Scratch scratch;
+    scratch.write("f/cat/a.png", png(2, 2, PNG_FORMAT_GRAY, {0, 40, 80, 120}));
+    scratch.write("f/dog/b.png", png(2, 2, PNG_FORMAT_GRAY, {110, 10, 90, 50}));
+    scratch.write("r.toml", R"(data = { type = "images", path = "f", test_path = "f" }
+        model = "logistic_regression"
+        sampler = { type = "svgd", particles = 3, steps = 5 })");
+    const Outcome sweep = scratch.run("r.toml", {"sweep.data.resize=[1, 2]"});
+    const Json runs = Json::parse(contents(sweep.folder / "summary.json"))["runs"];
+    for (const int size : {1, 2}) {
+        const Outcome alone = scratch.run("r.toml", {"data.resize=" + std::to_string(size)});
+        CHECK(contents(sweep.folder / runs[size - 1]["folder"].get<std::string>() / "predictions.csv") ==
+              contents(alone.folder / "predictions.csv"));
+    }
+}
+
 TEST_CASE("A cut or inconsistent IDX file is refused") {
     const Scratch scratch;
     const auto attempt = [&](const std::string& images, const std::string& labels) {

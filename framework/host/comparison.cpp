@@ -73,12 +73,13 @@ Matrix<double> exact_draws(const Truth& truth, Index count, Index dimension, Ran
 void compare_with_truth(View<const double> particles, const Truth& truth, RadialKernel& kernel, Random random,
                         Results& results) {
     const Index d = particles.cols;
-    const Matrix<double> draws = exact_draws(truth, std::clamp<Index>(200'000 / d, 200, most_points), d, random);
+    const Index fewest = std::clamp<Index>(2'000'000 / d, 20, 200);
+    results.exact = exact_draws(truth, std::clamp<Index>(200'000 / d, fewest, most_points), d, random);
+    const View<const double> draws = results.exact;
     if (!draws.empty()) {
-        const double bandwidth = kernel.fit_bandwidth(draws.slice(0, 200));
+        const double bandwidth = kernel.fit_bandwidth(draws.slice(0, fewest));
         results.metrics.emplace_back("mmd",
                                      mean_discrepancy(thinned(particles, most_points), draws, kernel, bandwidth));
-        results.exact = draws;
     }
     if (!truth.sd.empty()) compare_moments(particles, truth, results);
     if (!truth.mode_weights.empty()) compare_modes(particles, truth, results);

@@ -42,7 +42,10 @@ std::string csv(const std::vector<std::string>& header, Index count, const Write
     Rows all;
     for (const std::string& name : header) all.word(name);
     all.end();
-    for (const Rows& part : parts) all.text += part.text;
+    std::size_t size = all.text.size();
+    for (const Rows& part : parts) size += part.text.size();
+    all.text.reserve(size);
+    for (Rows& part : parts) all.text += std::exchange(part.text, std::string());
     return std::move(all.text);
 }
 

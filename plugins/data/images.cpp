@@ -5,7 +5,7 @@
 #include <steinlab/parallel.hpp>
 #include <steinlab/simd.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 
@@ -130,11 +130,10 @@ private:
         const bool are_files = is_directory(path) || is_picture(path);
         if (are_files && !labels.empty())
             refuse(labels_option, "is for IDX files. In a folder, the subfolders are the classes.");
-        const auto held =
-            are_files ? std::make_shared<const ImageSet>(read_files(path, limit))
-                      : shared(
-                            path.string() + '\n' + labels.string(), [&] { return read_packed_images(path, labels); },
-                            [](const ImageSet& images) { return std::ssize(images.bytes); });
+        const auto held = are_files ? read_files(path, limit)
+                                    : shared(
+                                          path.string() + '\n' + labels.string(),
+                                          [&] { return read_packed_images(path, labels); }, bytes_of);
         const ImageSet& set = *held;
         if (set.labels.empty() && !is_predicting_)
             refuse(labels_option, "is missing: an IDX file has its labels in another one.");
@@ -149,7 +148,9 @@ private:
         return rows;
     }
 
-    ImageSet read_files(const fs::path& path, Index limit) {
+    static Index bytes_of(const ImageSet& images) { return std::ssize(images.bytes); }
+
+    std::shared_ptr<const ImageSet> read_files(const fs::path& path, Index limit) {
         std::vector<PictureFile> files =
             is_directory(path) ? list_pictures(path) : std::vector(1, PictureFile{path, ""});
         for (const PictureFile& file : files) {
@@ -162,6 +163,18 @@ private:
         if (limit > 0 && limit < std::ssize(files)) keep_evenly(files, limit);
         if (framing_.extent[0] == 0) framing_.extent = read_picture(files[0].path).extent;
 
+        std::string key = fmt::format("{}\n{} {} {} {}", path.string(), fmt::join(resize_, ","), framing_.extent[0],
+                                      framing_.extent[1], is_size_open_);
+        row_names.resize(row_labels_.size());
+        for (const PictureFile& file : files) {
+            row_names.push_back(file.path == path ? path.filename() : file.path.lexically_relative(path));
+            key.append("\n").append(row_names.back());
+        }
+        return shared(
+            key, [&] { return decode(files); }, bytes_of);
+    }
+
+    ImageSet decode(const std::vector<PictureFile>& files) const {
         const Index size = framing_.extent[0] * framing_.extent[1] * 3;
         if (size > max_file_bytes / std::ssize(files))
             refuse("path", "holds more than the limit of 8 GB of pixels. Set data.resize or data.limit.");
@@ -175,11 +188,7 @@ private:
                 to[e] = static_cast<char>(static_cast<int>(std::rint(from[e])));
             });
         });
-        row_names.resize(row_labels_.size());
-        for (const PictureFile& file : files) {
-            set.labels.push_back(file.label);
-            row_names.push_back(file.path == path ? path.filename() : file.path.lexically_relative(path));
-        }
+        for (const PictureFile& file : files) set.labels.push_back(file.label);
         return set;
     }
 

@@ -26,7 +26,8 @@ public:
     void evaluate(const Query& query) const override {
         for (Index i = 0; i < query.points.rows; ++i) write_prior(query, i);
         const View<const double> weights = query.points.columns(0, width_ + 1);
-        for_each_chunk(query, 128, [&](std::span<const Index> rows, double weight) {
+        const Index chunk = std::clamp<Index>(300'000 / weights.cols, 16, 128);  // stays in the cache
+        for_each_chunk(query, chunk, [&](std::span<const Index> rows, double weight) {
             thread_local Matrix<double> scratch;
             thread_local Matrix<double> labels;
             double* y = labels.resize(1, std::ssize(rows)).data;
