@@ -24,7 +24,7 @@ struct Example {
         graph.add_output()->set_name("y");
         weight.set_name("fc.weight");
         weight.set_data_type(onnx::TensorProto::FLOAT16);
-        weight.mutable_dims()->Resize(2, 2);
+        for (const int extent : {2, 2}) weight.add_dims(extent);
         weight.set_data_location(onnx::TensorProto::EXTERNAL);
         weight.add_external_data()->set_key("location");
         locate("w.bin");

@@ -68,7 +68,7 @@ void write_stand_ins(const Scratch& scratch) {
         tensor.set_name("w" + node.output(0));
         tensor.set_data_type(onnx::TensorProto::FLOAT);
         tensor.mutable_dims()->Add(weights.begin(), weights.end());
-        tensor.mutable_float_data()->Resize(static_cast<int>(element_count(weights)), 0.01F);
+        for (Index e = 0; e < element_count(weights); ++e) tensor.add_float_data(0.01F);
         node.add_input(tensor.name());
     };
     add("Flatten", {});

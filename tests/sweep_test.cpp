@@ -113,6 +113,12 @@ TEST_CASE("Early stopping keeps the state that was best on the validation rows")
     CHECK(run.metric("test_rmse") < 5);
 }
 
+TEST_CASE("An override reaches into a swept key that holds dots") {
+    Scratch scratch;
+    scratch.write("r.toml", "target = 'banana'\nsampler = 'svgd'\nsweep.'sampler.steps' = { from = 1, to = 5 }");
+    CHECK(scratch.run("r.toml", {"sweep.sampler.steps.to=2"}).summary()["runs"].size() == 2);
+}
+
 TEST_CASE("A sweep past the limit is refused") {
     Scratch scratch;
     for (const std::string setting :

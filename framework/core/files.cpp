@@ -71,13 +71,13 @@ Buffer<char> read_bytes(const std::filesystem::path& path, Index limit) {
     constexpr Index usual_packing = 8;
     Buffer<char> bytes(std::min(limit, gzdirect(file.get()) != 0 ? stored : usual_packing * stored) + 1);
     Index used = 0;
-    for (int got = 1; got > 0 && used <= limit; used += std::max(got, 0)) {
+    int status = Z_OK;
+    for (int got = 1; got > 0 && status == Z_OK && used <= limit; used += std::max(got, 0)) {
         if (used == std::ssize(bytes)) grow(bytes, used, limit + 1);
         got = gzread(file.get(), bytes.data() + used, std::min<Index>(std::ssize(bytes) - used, 1 << 26));
+        gzerror(file.get(), &status);  // from zlib 1.3.2 on, the next read forgets that the file was cut short
     }
     if (used > limit) throw too_large();
-    int status = Z_OK;
-    gzerror(file.get(), &status);
     if (status == Z_ERRNO) throw failure(std::strerror(errno));
     if (status != Z_OK) throw failure("the gzip data are damaged or cut short");
     bytes.resize(used);

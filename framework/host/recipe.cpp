@@ -57,6 +57,15 @@ void refuse_endless_keys(std::string_view text, const Source& source) {
     }
 }
 
+/// Up to the first dot, unless the table has a key with dots of its own, as a sweep does.
+std::string_view first_part(const Setting& table, std::string_view key) {
+    for (std::string_view part = key; part.find('.') != std::string_view::npos;
+         part = part.substr(0, part.rfind('.'))) {
+        if (table.find(part) != nullptr) return part;
+    }
+    return key.substr(0, key.find('.'));
+}
+
 Setting& descend(Setting& parent, std::string_view part, const std::string& blame) {
     const auto failure = [&](std::string_view why) { return InputError(fmt::format("{}: {}.", blame, why)); };
     const std::string_view name = part.substr(0, part.find('['));
@@ -123,7 +132,7 @@ void replace_setting(Setting& recipe, std::string_view key, const Setting& value
     const std::string blame = fmt::format("{}: {}", value.place(), key);
     Setting* place = &recipe;
     for (std::size_t begin = 0; begin <= key.size();) {
-        const std::size_t end = std::min(key.find('.', begin), key.size());
+        const std::size_t end = begin + first_part(*place, key.substr(begin)).size();
         place = &descend(*place, key.substr(begin, end - begin), blame);
         const auto* table = std::get_if<Setting::Table>(&place->value);
         if (table != nullptr && table->empty()) *place = {{}, value.source, value.line};

@@ -3,8 +3,6 @@
 
 #include <steinlab/files.hpp>
 
-#include <google/protobuf/stubs/logging.h>
-
 namespace {
 
 using namespace steinlab;
@@ -20,7 +18,6 @@ struct Imported final : NetworkModel {
 
     void open() override {
         const Buffer<char> bytes = read_bytes(path, std::numeric_limits<int>::max());
-        const google::protobuf::LogSilencer quiet;
         if (!model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || model.graph().node().empty() ||
             model.opset_import().empty()) {
             refuse("path", "is not an ONNX model, or it is cut short.");
