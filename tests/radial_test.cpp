@@ -68,6 +68,7 @@ TEST_CASE("The bandwidth is positive when most particles coincide") {
 
 TEST_CASE("The tiled forces equal the double sum at any shape") {
     const auto [n, d] = GENERATE(table<Index, Index>({{2, 1},
+                                                      {520, 401},
                                                       {3, 40},
                                                       {7, 300},
                                                       {65, 2},
@@ -94,7 +95,7 @@ TEST_CASE("The tiled forces equal the double sum at any shape") {
 }
 
 TEST_CASE("A kernel with two products gives the same forces when columns of zeros make the shape wide") {
-    const Index n = GENERATE(9, 140);
+    const Index n = GENERATE(9, 140, 530);
     const auto x = normal_matrix(n, 30, Random(1));
     const auto s = normal_matrix(n, 30, Random(2));
     Matrix<double> wide_x(n, 400), wide_s(n, 400);

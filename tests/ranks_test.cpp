@@ -45,6 +45,14 @@ TEST_CASE("One large run gives the same bytes on 1, 2, 3 and 4 ranks") {
     }
 }
 
+TEST_CASE("Columns that go in strips give the same bytes on 1 and 3 ranks") {
+    Scratch scratch;
+    const std::string recipe = scratch.write("r.toml", R"(target = { type = "gaussian", dimension = 300 }
+        sampler = { type = "svgd", particles = 600, steps = 4, kernel = "imq" })");
+    REQUIRE(scratch.execute(ranks(3, {recipe, "--out", "shared"})).status == 0);
+    CHECK((contents(scratch.path / "shared/particles.csv") == contents(scratch.run(recipe).folder / "particles.csv")));
+}
+
 TEST_CASE("A sweep is spread over the ranks, and a bad recipe is reported once") {
     Scratch scratch;
     const std::string sweep = "sweep.seed={ from = 1, to = 7 }";

@@ -6,6 +6,12 @@
 
 namespace steinlab {
 
+/// A tile's f, and f′ or what stands for it.
+template <class T>
+struct Influence {
+    View<const T> values, slopes;
+};
+
 /// The two forces of a radial kernel, with their work space. For float and double.
 template <class T>
 class PairForces {
@@ -16,11 +22,7 @@ public:
 
 private:
     Matrix<T> columns_;
-    /// A wide shape keeps f and f′ of all its tiles.
-    struct Kept {
-        View<T> values, slopes;
-    };
-    std::vector<Kept> kernels_;
+    std::vector<Influence<T>> profiles_;
     Matrix<T> slopes_;
 };
 

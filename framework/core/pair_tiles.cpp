@@ -10,13 +10,10 @@ namespace steinlab {
 namespace {
 
 template <class T>
-constexpr Index line = 64 / sizeof(T);
-
-template <class T>
 Index tile_size(Index count, Index dimension) {
     // Few points in many dimensions make one tile, whose products are shared out by columns.
     if (count <= 128 && (dimension >= 64 || count <= 64)) return count;
-    const Index wanted = count >= 768 || dimension >= 256 ? 128 : 64;
+    const Index wanted = dimension >= 256 ? 192 : count >= 768 ? 128 : 64;
     return divide_up(divide_up(count, divide_up(count, wanted)), line<T>) * line<T>;
 }
 

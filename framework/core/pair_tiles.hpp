@@ -9,6 +9,10 @@
 
 namespace steinlab {
 
+/// The numbers in a cache line.
+template <class T>
+constexpr Index line = 64 / sizeof(T);
+
 /// A block of points [begin, end).
 struct Block {
     Index index;
@@ -85,17 +89,19 @@ public:
     Index triangle_size() const { return triangle_size_; }
     Index lanes() const { return lanes_; }
 
-    /// Calls `visit(tile, squared)` for every tile, on all threads. `squared` has no gaps. Only the last visit
-    /// after a `load` may write to it. In a team, a tile goes to the owner of its rows, and with `for_columns` also to
-    /// that of its columns.
+    /// Whether what the last visit writes over the distances stays until the next `load`.
+    bool keeps() const { return keeps_; }
+
+    /// Calls `visit(tile)` for every tile, on all threads. In a team, a tile goes to the owner of its rows, and with
+    /// `for_columns` also to that of its columns.
     template <class Visit>
-    void for_each(const Visit& visit, bool for_columns = false) {
+    void for_each_tile(const Visit& visit, bool for_columns) {
         ++visits_;
         const auto task = [&](Index t) {
             const Tile& tile = tiles_[t];
             if (tile.rows.size() == 0 || !(owns(tile, tile.rows) || (for_columns && owns(tile, tile.columns)))) return;
             try {
-                visit(tile, distances(tile));
+                visit(tile);
             } catch (...) {
                 failed_ = true;
                 throw;
@@ -103,10 +109,16 @@ public:
         };
         if (lanes_ > 1) parallel_for(std::ssize(tiles_), task);
         for (Index t = 0; lanes_ == 1 && t < std::ssize(tiles_); ++t) task(t);
+    }
+
+    /// The same with `visit(tile, squared)`. `squared` has no gaps. Only the last visit after a `load` may write to it.
+    template <class Visit>
+    void for_each(const Visit& visit, bool for_columns = false) {
+        for_each_tile([&](const Tile& tile) { visit(tile, distances(tile)); }, for_columns);
         are_kept_ = keeps_;
     }
 
-    /// Inside `for_each`: calls `add()` once the earlier tiles of its lane have done so for `block`. A visit does this
+    /// Inside a visit: calls `add()` once the earlier tiles of its lane have done so for `block`. A visit does this
     /// for all of its blocks or for none.
     template <class Add>
     void in_turn(const Tile& tile, const Block& block, const Add& add) {

@@ -56,8 +56,11 @@ def run(recipe: str | Path, *options: Any, launcher: Sequence[str] = ()) -> dict
     shutil.rmtree(RUN, ignore_errors=True)
     seconds = command(*launcher, PROGRAM, recipe_file(recipe), "--out", RUN, "--quiet", *options, allowed=(0, 3))
     summary = json.loads((RUN / "summary.json").read_text())
-    step = summary["timing"].get("step_seconds", 0) / max(summary.get("steps", 1), 1)
-    return summary | summary["timing"] | {"seconds": seconds, "step": step}
+    timing = summary["timing"]
+    step = timing.get("step_seconds", 0) / max(summary.get("steps", 1), 1)
+    if summary.get("steps", 1) > 1:  # the first step warms up, as it does for the peers
+        step = (timing["step_seconds"] - timing["trace_seconds"][0]) / (summary["steps"] - 1)
+    return summary | timing | {"seconds": seconds, "step": step}
 
 
 def best(measure: Callable[[], float]) -> float:
@@ -74,12 +77,14 @@ def ours(figure: str, recipe: str | Path, *options: Any) -> float:
 
 
 def step(recipe: str, *options: Any, key: str = "sampler.steps", trial: int = 5) -> float:
-    """Seconds for a step, with `key` set so that the steps take about a third of a second."""
+    """Seconds for a step, with `key` set so that the steps take about a third of a second, or longer if they are few."""
     seconds = run(recipe, *options, "--set", f"{key}={trial}")["step_seconds"]
     if seconds < 0.01:
         trial *= 20
         seconds = run(recipe, *options, "--set", f"{key}={trial}")["step_seconds"]
-    return ours("step", recipe, *options, "--set", f"{key}={max(4 * trial // 5, int(0.33 * trial / seconds), 1)}")
+    per_second = trial / seconds
+    count = max(int(0.33 * per_second), min(4 * trial, int(10 * per_second)), 4 * trial // 5, 1)
+    return ours("step", recipe, *options, "--set", f"{key}={count}")
 
 
 def peer(work: Callable[[], object]) -> float:

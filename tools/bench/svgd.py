@@ -25,10 +25,9 @@ from harness import (
 )
 from peers import kernels as numpy_kernels
 
-SHAPES = os.environ.get(
-    "STEINLAB_SHAPES",
-    "20x1 20x100 20x2000 7x20000 100x2 100x100 100x753 257x11 333x333 500x2000 1000x50 2003x3 2000x2000 4000x100 10000x1 10000x10",
-)
+# Evenly spaced on log scales.
+GRID = " ".join(f"{n}x{d}" for n in (20, 95, 447, 2115, 10000) for d in (1, 13, 159, 2000))
+SHAPES = os.environ.get("STEINLAB_SHAPES", GRID)
 
 
 def normal(n: int, d: int, kernel: str = "'rbf'") -> str:
@@ -41,10 +40,10 @@ def fastest(names: list[str], n: int, d: int, precision: str = "float64") -> flo
     return min(peers.seconds_per_step(peers.PEERS[name](start), 0.5) for name in names)
 
 
-def shapes(precision: str) -> None:
+def shapes(precision: str, names: str) -> None:
     heading(f"particles × dimensions, {precision}", "NumPy, PyTorch, JAX", "gain from 2 threads")
     ratios = []
-    for n, d in (map(int, shape.split("x")) for shape in SHAPES.split()):
+    for n, d in (map(int, shape.split("x")) for shape in names.split()):
         seconds, alone = (step(normal(n, d), "--set", f"sampler.precision={precision}", "--threads", t) for t in (2, 1))
         theirs = fastest(["numpy", "torch"] + ["jax"] * (n <= 1000), n, d, precision)  # JAX sorts, and is far behind
         row(f"{n} × {d}", seconds, theirs, limit(3 * n * n * d, n * n / 2, precision=precision), alone / seconds)
@@ -53,11 +52,13 @@ def shapes(precision: str) -> None:
 
 
 def part_step() -> None:
-    shapes("float64")
+    shapes("float64", SHAPES)
+    if SHAPES == GRID:
+        shapes("float64", "7x20000 100x2 100x753 1000x50 4000x100")
 
 
 def part_float32() -> None:
-    shapes("float32")
+    shapes("float32", SHAPES)
 
 
 def part_frameworks() -> None:
