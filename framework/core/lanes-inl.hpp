@@ -25,7 +25,7 @@ constexpr Index lanes = hn::MaxLanes(Tag<T>());
 /// The other lanes are zero. `count` is in [0, lanes].
 template <class T>
 HWY_INLINE Vector<T> load_first(const T* from, Index count) {
-#if HWY_MEM_OPS_MIGHT_FAULT
+#if HWY_MEM_OPS_MIGHT_FAULT || HWY_TARGET == HWY_SCALAR  // which loads even under an empty mask
     if (count == lanes<T>) return hn::LoadU(Tag<T>(), from);
     T padded[lanes<T>] = {};
     std::copy_n(from, count, padded);

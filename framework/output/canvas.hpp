@@ -18,7 +18,6 @@ struct Canvas {
     /// In a small font of digits, lower-case letters and a few signs.
     void write(Index left, Index top, std::string_view text, std::uint8_t colour);
     static constexpr Index letter_width = 6;
-    static constexpr Index letter_height = 7;
 };
 
 }  // namespace steinlab
