@@ -137,21 +137,28 @@ Bracket PairMedian<T>::find(PairTiles<T>& pairs, Index first, Index second) {
     capacity_ = std::clamp<Index>(total / 4, std::min<Index>(total, 8192), Index{1} << 22);
     collected_.resize(1, capacity_);
 
-    Bracket bracket{last_ * (1 - reach_), last_ * (1 + reach_)};
+    const double guess = is_drifting_ ? last_ * growth_ : last_;
+    Bracket bracket{guess * (1 - reach_), guess * (1 + reach_)};
     Sifted sifted = last_ > 0 ? collect(pairs, bracket) : Sifted();
     const bool overflowed = sifted.inside > capacity_;
+    const bool is_crowded = sifted.inside > 256 + total / 100;
     if (last_ > 0 && !overflowed && !holds(sifted, first, second)) {  // it has most likely moved just a little further
         const double further = 1 + 6 * reach_;
-        bracket = first < sifted.below ? Bracket{bracket.low / further, last_} : Bracket{last_, bracket.high * further};
+        bracket = first < sifted.below ? Bracket{bracket.low / further, guess} : Bracket{guess, bracket.high * further};
         sifted = collect(pairs, bracket);
     }
     if (!holds(sifted, first, second) && total <= 1024) sifted = collect(pairs, bracket = everything);
     const Bracket found =
         holds(sifted, first, second) ? pick(sifted, bracket, first, second) : search(pairs, first, second);
 
-    // Wide enough for twice the latest change, and forgetting earlier ones slowly.
-    const double change = last_ > 0 ? std::abs(found.low / last_ - 1) : 0;
-    reach_ = std::clamp(std::max(2 * change, reach_ * (overflowed ? 0.25 : 0.95)), 1e-6, 0.5);
+    // Wide enough for twice the better guess's error. Earlier ones are forgotten slowly, unless that collects many.
+    const double growth = last_ > 0 && found.low > 0 ? std::clamp(found.low / last_, 0.5, 2.0) : 1;
+    const double if_still = std::abs(growth - 1);
+    const double if_drifting = std::abs(growth / growth_ - 1);
+    const double memory = overflowed ? 0.25 : is_crowded ? 0.5 : 0.95;
+    reach_ = std::clamp(std::max(2 * std::min(if_still, if_drifting), reach_ * memory), 1e-6, 0.5);
+    is_drifting_ = if_drifting < if_still;
+    growth_ = growth;
     last_ = found.low;
     return found;
 }

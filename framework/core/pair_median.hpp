@@ -6,7 +6,7 @@
 namespace steinlab {
 
 /// Exact order statistics of the n(n − 1)/2 squared distances between distinct points, without sorting or storing
-/// them. It looks first in a narrow bracket around its last answer; that affects its speed only.
+/// them. It looks first in a narrow bracket where its last answers point; that affects its speed only.
 template <class T>
 class PairMedian {
 public:
@@ -26,7 +26,9 @@ private:
     Matrix<double> collected_;
     Index capacity_ = 0;
     double last_ = 0;
-    double reach_ = 0.02;  // half the bracket's width, relative to last_
+    double growth_ = 1;  // last_ over the answer before it
+    bool is_drifting_ = false;
+    double reach_ = 0.02;  // half the bracket's relative width
 };
 
 }  // namespace steinlab

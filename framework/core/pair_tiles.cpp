@@ -24,6 +24,23 @@ bool worth_keeping(Index bytes, Index dimension) {
     return bytes <= (dimension < 32 ? in_cache : most);
 }
 
+/// Calls `meet(i, j)` for all blocks i ≤ j. Two groups of blocks meet at a time, which stay in the cache. In round r a
+/// block meets block r − itself, so that neighbouring tiles seldom share one.
+template <class Meet>
+void for_each_meeting(Index blocks, const Meet& meet) {
+    const Index group = std::min<Index>(blocks, 16);
+    for (Index top = 0; top < blocks; top += group) {
+        for (Index left = top; left < blocks; left += group) {
+            for (Index round = 0; round < group; ++round) {
+                for (Index i = top; i < top + group; ++i) {
+                    const Index j = left + (round + top + group - i) % group;
+                    if (i <= j && j < blocks) meet(i, j);
+                }
+            }
+        }
+    }
+}
+
 /// The median of three points is nearly as central as the mean, needs no pass, and ignores a stray one.
 void find_origin(View<const double> points, double* origin) {
     vector_for(points.cols, [=](Index k) {
@@ -64,27 +81,22 @@ void PairTiles<T>::lay_out(Index count, Index dimension) {
     const double pair_nanoseconds = 0.8 + 0.03 * static_cast<double>(dimension);
     lanes_ = blocks > 1 && block_count(count * count / 2, pair_nanoseconds) > 1 ? 2 : 1;
 
-    // In round r each block meets block r − itself, so that neighbouring tiles seldom share a block. Lane 0 has the
-    // diagonal, and lane 1 a block's first other tile; the rest goes to the lane with less work.
+    // Lane 0 has the diagonal, and lane 1 a block's first other tile; the rest goes to the lane with less work.
     std::array<std::vector<Tile>, 2> dealt;
     std::array<Index, 2> work{count * size * 3 / 4, 0};
     std::vector<Index> turns(blocks * lanes_);
     triangle_size_ = 0;
-    for (Index round = 0; round < blocks; ++round) {
-        for (Index i = 0; i < blocks; ++i) {
-            const Index j = (round + blocks - i) % blocks;
-            if (j < i) continue;
-            const bool is_new_to_second = lanes_ > 1 && (turns[2 * i + 1] == 0 || turns[2 * j + 1] == 0);
-            const Index lane = lanes_ > 1 && i != j && (is_new_to_second || work[1] <= work[0]) ? 1 : 0;
-            Tile tile{block(i), block(j), lane, triangle_size_};
-            tile.rows.turn = turns[i * lanes_ + lane]++;
-            if (i != j) tile.columns.turn = turns[j * lanes_ + lane]++;
-            const Index area = tile.rows.size() * tile.columns.size();
-            work.at(lane) += i != j ? area : 0;
-            triangle_size_ += divide_up(area, line<T>) * line<T>;
-            dealt.at(lane).push_back(tile);
-        }
-    }
+    for_each_meeting(blocks, [&](Index i, Index j) {
+        const bool is_new_to_second = lanes_ > 1 && (turns[2 * i + 1] == 0 || turns[2 * j + 1] == 0);
+        const Index lane = lanes_ > 1 && i != j && (is_new_to_second || work[1] <= work[0]) ? 1 : 0;
+        Tile tile{block(i), block(j), lane, triangle_size_};
+        tile.rows.turn = turns[i * lanes_ + lane]++;
+        if (i != j) tile.columns.turn = turns[j * lanes_ + lane]++;
+        const Index area = tile.rows.size() * tile.columns.size();
+        work.at(lane) += i != j ? area : 0;
+        triangle_size_ += divide_up(area, line<T>) * line<T>;
+        dealt.at(lane).push_back(tile);
+    });
     tiles_.assign(lanes_ * std::max(dealt[0].size(), dealt[1].size()), Tile());
     for (Index lane = 0; lane < lanes_; ++lane) {
         for (Index t = 0; t < std::ssize(dealt.at(lane)); ++t) tiles_[t * lanes_ + lane] = dealt.at(lane)[t];

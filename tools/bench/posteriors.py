@@ -41,7 +41,7 @@ def part_posteriors() -> None:
             math.ceil(100 * max(abs(p["mean"] - true["mean"]) / true["sd"] for p, true in pairs)) / 100,
             f"{math.ceil(100 * max(abs(p['sd'] / true['sd'] - 1) for p, true in pairs))}%",
             f"{sum(one['verdict']['converged'] for one in runs)} of 3",
-            f"{round(mean(one['gradient_evaluations'] for one in runs) / 1000)},000",
+            float(round(mean(one["gradient_evaluations"] for one in runs), -3)),
         )
 
 
