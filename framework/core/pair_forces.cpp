@@ -175,10 +175,10 @@ void PairForces<T>::compute(PairTiles<T>& pairs, const RadialKernel& kernel, dou
     // Many columns go a strip at a time, which stays in the cache. The profiles are kept between the strips.
     const auto kept = [&](const Tile& tile) -> Influence<T>& { return profiles_[&tile - pairs.tiles().data()]; };
     const auto keep = [&](const Tile& tile, View<T> values) {
-        kept(tile) = profile(tile, values, slopes_.data + tile.offset);
+        kept(tile) = profile(tile, values, whole.one_product ? nullptr : slopes_.data + tile.offset);
     };
     profiles_.resize(pairs.tiles().size());
-    slopes_.resize(1, pairs.triangle_size());
+    if (!whole.one_product) slopes_.resize(1, pairs.triangle_size());
     pairs.for_each(keep, true);
     if (pairs.is_wide(n, d)) return share_strips<T>(pairs.tiles(), profiles_, whole);
     for (Index left = 0, width = strip_width<T>(d, 1); left < d; left += width) {

@@ -259,12 +259,14 @@ void PairTiles<T>::from_differences(const Tile& tile, View<T> squared) const {
 template <class T>
 void PairTiles<T>::from_products(const Tile& tile, View<T> squared) const {
     const View<const T> left = tile.rows.of(centred());
-    const View<const T> products = has_products() ? products_.slice(0, left.rows) : squared;
-    if (!tile.is_diagonal() || (!has_products() && left.size() < 8192)) {
-        multiply(left, transposed(tile.columns.of(centred())), squared);
-    } else if (!has_products()) {
+    View<const T> products = squared;
+    if (has_products()) {
+        products = products_.slice(0, left.rows);
+    } else if (tile.is_diagonal() && left.size() >= 8192) {
         upper_products(left, squared, Write::replace);
         mirror(squared);
+    } else {
+        multiply(left, transposed(tile.columns.of(centred())), squared);
     }
     const T* row_norms = norms_.data() + tile.rows.begin;
     const T* column_norms = norms_.data() + tile.columns.begin;

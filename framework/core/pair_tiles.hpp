@@ -13,6 +13,9 @@ namespace steinlab {
 template <class T>
 constexpr Index line = 64 / sizeof(T);
 
+/// From this many dimensions on, the forces may go through the tiles in strips, for which the tiles must be kept.
+constexpr Index many_columns = 128;
+
 /// A block of points [begin, end).
 struct Block {
     Index index;
@@ -57,7 +60,7 @@ public:
 
     /// Few points in many dimensions. Threads then do better to share the columns than the tiles.
     static bool is_wide(Index count, Index dimension) {
-        return count < 512 && dimension >= std::max<Index>(128, 2 * count);
+        return count < 512 && dimension >= std::max(many_columns, 2 * count);
     }
 
     /// Null if this process does all the work.

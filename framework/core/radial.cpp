@@ -76,7 +76,7 @@ template <class Pairs>
 bool RadialKernel::fit(const Interaction& interaction, Pairs& pairs) {
     const View<const double> x = interaction.particles;
     const auto* rule = interaction.adapt ? std::get_if<std::string>(&rule_) : nullptr;
-    pairs.tiles.load(x, rule != nullptr || x.cols >= 128, interaction.team);
+    pairs.tiles.load(x, rule != nullptr || x.cols >= many_columns, interaction.team);
     if (!pairs.tiles.resolves(HUGE_VAL)) return false;
     if (interaction.adapt)
         bandwidth_ =

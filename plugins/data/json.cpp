@@ -29,7 +29,10 @@ public:
 
     bool start_object(std::size_t /*size*/) override { return (counts_.empty() || other("an object")) && open(); }
     bool end_object() override { return close(); }
-    bool start_array(std::size_t /*size*/) override { return count() && open(); }
+    bool start_array(std::size_t /*size*/) override {
+        count();
+        return open();
+    }
 
     bool end_array() override {
         if (array_ == nullptr) return close();
@@ -87,9 +90,9 @@ private:
         return true;
     }
 
-    bool count() {
+    void count() {
         if (counts_.empty()) fail(R"(it must be one object of named values, such as {"N": 2, "y": [0.3, 1.2]})");
-        return ++counts_.back() > 0;
+        ++counts_.back();
     }
 
     /// Counts a value that is no list, and says whether it is wanted.
