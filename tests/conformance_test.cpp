@@ -3,8 +3,10 @@
 
 #include "host/comparison.hpp"
 #include "host/conformance/suite.hpp"
+#include "host/gradient_check.hpp"
 #include "host/recipe.hpp"
 
+#include <steinlab/radial.hpp>
 #include <steinlab/schedule.hpp>
 
 namespace steinlab::testing {
@@ -75,6 +77,26 @@ TEST_CASE("The built-in plugins pass their kinds' conformance suites") {
                 CHECK(fault.empty());
             }
         }
+    }
+}
+
+TEST_CASE("Every target's score agrees with finite differences more closely than check asks") {
+    const std::string setting = GENERATE(from_range(settings_for("target")));
+    INFO(setting);
+    const auto target = prepared_target(setting);
+    CHECK(check_gradient(*target, normal_matrix(10, target->dimension(), Random(1)), Random(2)).error < 1e-6);
+}
+
+TEST_CASE("Every radial kernel whose slope is minus its value says so") {
+    const std::string setting = GENERATE(from_range(settings_for("kernel")));
+    INFO(setting);
+    const auto kernel = std::dynamic_pointer_cast<RadialKernel>(make<Kernel>(setting));
+    for (const double u : {0.01, 0.7, 9.0}) {
+        if (!kernel) break;
+        double f = 0;
+        double slope = 0;
+        kernel->profile({1, &u, 1, &f, &slope});
+        CHECK(kernel->is_exponential() == (slope == -f));
     }
 }
 

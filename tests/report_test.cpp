@@ -81,6 +81,7 @@ TEST_CASE("The animation is a GIF that a browser can show, and both pictures can
     Browser browser;
     browser.open(run.folder / "animation.gif");
     CHECK(browser.evaluate("document.querySelector('img').naturalWidth") == 480);
+    CHECK_FALSE(exists(scratch.run(experiment("banana"), {"output.animation=false"}).folder / "animation.gif"));
     const auto bare = scratch.run(experiment("banana"), {"output.report=false"});
     CHECK_FALSE(exists(bare.folder / "animation.gif"));
     CHECK_FALSE(exists(bare.folder / "report.html"));
