@@ -9,8 +9,24 @@ import pandas as pd
 from PIL import Image
 from scipy.special import expit, ndtr
 
-from harness import BARE, PROGRAM, ROOT, RUN, SCRATCH, best, command, heading, limit, ours, peer, row, run, write_table
-from methods import TABLE, network, on_normal
+from harness import (
+    BARE,
+    PROGRAM,
+    ROOT,
+    RUN,
+    SCRATCH,
+    best,
+    command,
+    heading,
+    limit,
+    on_normal,
+    ours,
+    peer,
+    row,
+    run,
+    write_table,
+)
+from methods import TABLE, network
 
 LOGISTIC = "model = 'logistic_regression'\nsampler = { type = 'svgd', particles = 2, steps = 1, batch_size = 2 }\n"
 

@@ -44,6 +44,10 @@ def command(*words: Any, allowed: Sequence[int] = (0,)) -> float:
     return time.perf_counter() - start
 
 
+def on_normal(d: int, sampler: str, target: str = "gaussian") -> str:
+    return f"{BARE}target = {{ type = '{target}', dimension = {d} }}\nsampler = {{ {sampler} }}\n"
+
+
 def recipe_file(recipe: str | Path) -> Path:
     if isinstance(recipe, Path):
         return recipe

@@ -20,6 +20,7 @@ from harness import (
     command,
     heading,
     limit,
+    on_normal,
     ours,
     peer,
     recipe_file,
@@ -36,10 +37,6 @@ TABLE = BARE + "data = { type = 'table', path = 't.csv', response = 'y' }\n"
 
 def network(units: int) -> str:
     return f"model = {{ type = 'network', layers = [{{ type = 'linear', units = {units} }}, 'relu', {{ type = 'linear', units = 1 }}] }}\n"
-
-
-def on_normal(d: int, sampler: str, target: str = "gaussian") -> str:
-    return f"{BARE}target = {{ type = '{target}', dimension = {d} }}\nsampler = {{ {sampler} }}\n"
 
 
 def part_samplers() -> None:

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from harness import (
-    BARE,
     PROGRAM,
     SCRATCH,
     best,
@@ -16,6 +15,7 @@ from harness import (
     command,
     heading,
     limit,
+    on_normal,
     peer,
     recipe_file,
     row,
@@ -31,8 +31,7 @@ SHAPES = os.environ.get("STEINLAB_SHAPES", GRID)
 
 
 def normal(n: int, d: int, kernel: str = "'rbf'") -> str:
-    sampler = f"type = 'svgd', particles = {n}, kernel = {kernel}, optimizer.rate = 0.01"
-    return f"{BARE}target = {{ type = 'gaussian', dimension = {d} }}\nsampler = {{ {sampler} }}\n"
+    return on_normal(d, f"type = 'svgd', particles = {n}, kernel = {kernel}, optimizer.rate = 0.01")
 
 
 def fastest(names: list[str], n: int, d: int, precision: str = "float64") -> float:
